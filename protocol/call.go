@@ -1,0 +1,28 @@
+// Package protocol turns a model's output into tool calls, and results into
+// the text that goes back to the model. It does no I/O.
+package protocol
+
+// A Call is one request for a tool.
+type Call struct {
+	ID    int               // counts up per session; the parser leaves it 0
+	Tool  string            // the tool's main name, whichever alias was written
+	Attrs map[string]string // keyed by lower-case name; may be nil
+	Body  string
+	Line  int // where the call opens in the input; 0 if it was not parsed
+}
+
+// A Tag tells the parser how one tool is written. All names are lower case.
+type Tag struct {
+	Name    string
+	Aliases []string
+	// Params names the attributes, which may also come as child elements.
+	Params []string
+	// Body names the child element that may hold the body. It is empty for a
+	// tool that takes no body.
+	Body string
+	// Verbatim keeps the body as it is, as a file's content needs. Otherwise
+	// it is read as a command: trimmed, with its entities decoded.
+	Verbatim bool
+	// Example is a correct call, quoted to the model after a faulty one.
+	Example string
+}

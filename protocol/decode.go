@@ -1,0 +1,174 @@
+package protocol
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+func (c *callReader) decodeBody(text string, cdata bool) string {
+	switch {
+	case c.tag.Verbatim:
+		if rest, ok := strings.CutPrefix(text, "\r\n"); ok {
+			return rest
+		}
+		return strings.TrimPrefix(text, "\n")
+	case cdata:
+		return trimLines(text)
+	}
+	return decodeCommand(trimLines(text))
+}
+
+func trimLines(text string) string {
+	text = strings.TrimSpace(text)
+	if strings.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+var namedEntities = map[string]rune{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "apos": '\''}
+
+// entityAt decodes the XML entity that s starts with; size is 0 if there is
+// none. HTML's names are left out on purpose: "&copy=1" is part of many a URL.
+func entityAt(s string) (r rune, size int) {
+	if s[0] != '&' {
+		return 0, 0
+	}
+	name, _, ok := strings.Cut(s[1:min(len(s), len("&#x0010FFFF;"))], ";")
+	if !ok {
+		return 0, 0
+	}
+	r = namedEntities[name]
+	if digits, numeric := strings.CutPrefix(name, "#"); numeric {
+		base := 10
+		if hex, isHex := strings.CutPrefix(strings.ToLower(digits), "x"); isHex {
+			digits, base = hex, 16
+		}
+		if code, err := strconv.ParseUint(digits, base, 31); err == nil {
+			r = rune(code)
+		}
+	}
+	if r == 0 || !utf8.ValidRune(r) {
+		return 0, 0
+	}
+	return r, len(name) + len("&;")
+}
+
+func decodeEntities(text string) string { return decodeOutsideQuotes(text, false) }
+
+// decodeCommand takes a raw & or < as a sign that the model was not escaping,
+// so that an entity inside shell quotes is text it wants to keep.
+func decodeCommand(command string) string {
+	raw, escaped := strings.IndexByte(command, '<') >= 0, false
+	for rest := command; ; rest = rest[1:] {
+		i := strings.IndexByte(rest, '&')
+		if i < 0 {
+			break
+		}
+		rest = rest[i:]
+		_, size := entityAt(rest)
+		raw, escaped = raw || size == 0, escaped || size > 0
+	}
+	if !escaped {
+		return command
+	}
+	return decodeOutsideQuotes(command, raw)
+}
+
+func decodeOutsideQuotes(text string, shellQuotes bool) string {
+	if strings.IndexByte(text, '&') < 0 {
+		return text
+	}
+	var out strings.Builder
+	var quoting shellQuoting
+	for i := 0; i < len(text); {
+		if r, size := entityAt(text[i:]); size > 0 && !(shellQuotes && quoting.quote != 0) {
+			out.WriteRune(r)
+			quoting.escaped = false
+			i += size
+			continue
+		}
+		quoting.step(text[i])
+		out.WriteByte(text[i])
+		i++
+	}
+	return out.String()
+}
+
+// shellQuoting follows bash's quotes one byte at a time.
+type shellQuoting struct {
+	quote    byte // the open quote, or '$' for $'…'
+	escaped  bool
+	comment  bool
+	previous byte
+}
+
+func (q *shellQuoting) step(b byte) {
+	switch {
+	case q.escaped:
+		q.escaped = false
+	case q.comment:
+		q.comment = b != '\n'
+	case b == '\\' && q.quote != '\'':
+		q.escaped = true
+	case q.quote != 0:
+		if b == q.quote && b != '$' || b == '\'' && q.quote == '$' {
+			q.quote = 0
+		}
+	case b == '\'' && q.previous == '$':
+		q.quote = '$'
+	case b == '\'' || b == '"':
+		q.quote = b
+	case b == '#':
+		q.comment = q.previous == 0 || isSpace(q.previous)
+	}
+	q.previous = b
+}
+
+// holdsOpener reports whether text has an opening tag of the given name.
+func holdsOpener(text, name string) bool {
+	// An underscore has no other case and is rarer than '<' in markup.
+	anchor, offset := byte('<'), 0
+	if i := strings.IndexByte(name, '_'); i >= 0 {
+		anchor, offset = '_', i+1
+	}
+	for at := offset; at < len(text); at++ {
+		i := strings.IndexByte(text[at:], anchor)
+		if i < 0 {
+			break
+		}
+		at += i
+		if tag := text[at-offset:]; tag[0] == '<' {
+			if head, _ := readHead(tag, true); !head.closing && sameName(head.name, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// swallowsCall reports whether the text of a CDATA body has a "]]>" that was
+// meant to end it, and after that a call with a CDATA section of its own.
+func (v vocabulary) swallowsCall(text string) bool {
+	sections := strings.Split(text, cdataEnd)
+	for i, section := range sections[1:] {
+		before, _, opensCDATA := strings.Cut(section, cdataStart)
+		if !opensCDATA {
+			continue
+		}
+		// A closing tag makes it a quoted call, unless no CDATA was opened for
+		// it: then the model closed this call under another tool's name.
+		if next, _ := readPlainTag(strings.TrimLeft(before, spaces), true); next.closing {
+			if v.find(next.name) == nil || strings.Contains(sections[i], cdataStart) {
+				continue
+			}
+		}
+		for _, known := range v {
+			if known.role == toolRole && holdsOpener(before, known.name) {
+				return true
+			}
+		}
+	}
+	return false
+}

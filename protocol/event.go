@@ -1,0 +1,63 @@
+package protocol
+
+import "encoding/json"
+
+// An EventKind says what happened, and so which fields of an [Event] are set.
+// Later releases may add kinds.
+type EventKind string
+
+// The kinds of event, each with its fields.
+const (
+	TextEvent     EventKind = "text"     // Text: the model's prose
+	MarkupEvent   EventKind = "markup"   // Text: input that is not prose; the two kinds add up to the input
+	CallEvent     EventKind = "call"     // ID, Tool, Attrs, Body, Line: about to be handled
+	ApprovalEvent EventKind = "approval" // ID, Tool, Attrs, Body: waiting for the user
+	OutputEvent   EventKind = "output"   // ID, RunID, Stream, Offset, Text
+	ResultEvent   EventKind = "result"   // ID, Tool, Status, RunID, ExitCode, Text
+	ProblemEvent  EventKind = "problem"  // ID, Tool, Line, Message: the parser withheld a call
+	ExitEvent     EventKind = "exit"     // RunID, Status, ExitCode: a run ended after its call returned
+	TurnEndEvent  EventKind = "turn_end" // Text: the block of results
+	ErrorEvent    EventKind = "error"    // Message: a request was not understood
+)
+
+// An Event is one step of a session.
+type Event struct {
+	Kind     EventKind         `json:"kind"`
+	ID       int               `json:"id,omitempty"`
+	Tool     string            `json:"tool,omitempty"`
+	Status   Status            `json:"status,omitempty"`
+	RunID    string            `json:"run_id,omitempty"`
+	ExitCode *int              `json:"exit_code,omitempty"`
+	Line     int               `json:"line,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	Stream   string            `json:"stream,omitempty"`
+	Attrs    map[string]string `json:"attrs,omitempty"`
+	Body     string            `json:"body,omitempty"`
+	Offset   int64             `json:"offset,omitempty"`
+	Text     string            `json:"text,omitempty"`
+}
+
+// MarshalJSON writes the fields that define the event's kind even when they
+// are empty, so readers in other languages need no defaults.
+func (e Event) MarshalJSON() ([]byte, error) {
+	type fields Event
+	wire := struct {
+		fields
+		Attrs  map[string]string `json:"attrs,omitzero"`
+		Body   *string           `json:"body,omitempty"`
+		Offset *int64            `json:"offset,omitempty"`
+		Text   *string           `json:"text,omitempty"`
+	}{fields: fields(e)}
+	switch e.Kind {
+	case CallEvent, ApprovalEvent:
+		wire.Line, wire.Attrs, wire.Body = 0, e.Attrs, &e.Body
+		if e.Attrs == nil {
+			wire.Attrs = map[string]string{}
+		}
+	case OutputEvent:
+		wire.Offset, wire.Text = &e.Offset, &e.Text
+	case TextEvent, MarkupEvent, ResultEvent, TurnEndEvent:
+		wire.Text = &e.Text
+	}
+	return json.Marshal(wire)
+}

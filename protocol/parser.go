@@ -1,0 +1,219 @@
+package protocol
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxCall   = 16 << 20
+	maxPiece  = 64 << 10 // a larger write is parsed in pieces, to bound the window
+	minWindow = 4 << 10
+)
+
+// A FenceMode says what becomes of a call inside a Markdown fence.
+type FenceMode string
+
+// The zero FenceMode is FenceAuto.
+const (
+	FenceAuto FenceMode = "auto" // an example if prose follows it, else a call
+	FenceRun  FenceMode = "run"
+	FenceSkip FenceMode = "skip"
+)
+
+// Syntax configures a [Parser].
+type Syntax struct {
+	Tags   []Tag
+	Fenced FenceMode
+	// StartsInThink begins each turn inside a <think> block, for chat
+	// templates that write the opening tag themselves.
+	StartsInThink bool
+	// Live marks the input as one turn that a model is writing now, so that a
+	// <tool_result> in it is invented and cuts the turn. Otherwise the input is
+	// a transcript, in which such blocks separate the turns.
+	Live bool
+}
+
+// A TokenKind says what a [Token] is.
+type TokenKind int
+
+// The Text of the first three kinds, joined, is the input. The other kinds
+// are verdicts, which may come some time after the markup they are about.
+const (
+	ProseToken   TokenKind = iota // Text is prose
+	MarkupToken                   // Text is the source of a call
+	ResultsToken                  // Text is a block of results, or follows an invented one
+	CallToken                     // Call is meant to run
+	InvalidToken                  // Call is malformed; Text tells the model why
+	SkippedToken                  // Call may not be meant; Text tells the model why
+	TurnEndToken                  // a block of results ended a transcript's turn
+)
+
+// A Token is a piece of the input or a verdict on a call. It stays valid
+// after the parser moves on.
+type Token struct {
+	Kind TokenKind
+	Text string
+	Call *Call
+}
+
+// A Parser finds the calls in a stream. How the stream is cut into writes
+// changes only how Text is cut into tokens.
+type Parser struct {
+	syntax Syntax
+	names  vocabulary
+	emit   func(Token)
+
+	// state consumes input. It returns false when it needs more.
+	state func(*Parser) bool
+	atEOF bool
+
+	// The window is append-only, so tokens are substrings of it and the input
+	// is copied once.
+	window   strings.Builder
+	buf      string    // the window's content
+	slid     int64     // how much input lies before it
+	start    int       // the first byte not yet emitted
+	pos      int       // the first byte not yet scanned
+	textKind TokenKind // what buf[start:pos] is
+	before   byte      // the last byte before the window, blanks aside
+	line     int       // the line that buf[counted] is on
+	counted  int
+	marks    [len(proseMarks)]int // none of each mark lies between pos and here
+
+	turn   turnState
+	opaque opaqueZone
+	call   callReader
+}
+
+// NewParser returns a parser that hands each token to emit as soon as it is
+// certain, from within Write and Close.
+func NewParser(syntax Syntax, emit func(Token)) *Parser {
+	p := &Parser{syntax: syntax, names: newVocabulary(syntax.Tags), emit: emit, before: '\n', line: 1}
+	p.beginTurn()
+	p.state = (*Parser).scanProse
+	return p
+}
+
+// Write parses the next piece of the stream. It fails only after Close.
+func (p *Parser) Write(data []byte) (int, error) {
+	if p.atEOF {
+		return 0, errors.New("write after the end of the input")
+	}
+	for rest := data; len(rest) > 0; {
+		piece := rest[:min(len(rest), maxPiece)]
+		rest = rest[len(piece):]
+		if p.window.Cap()-p.window.Len() < len(piece) {
+			p.slideWindow(len(piece))
+		}
+		p.window.Write(piece)
+		p.buf = p.window.String()
+		for p.state(p) {
+		}
+		if p.textKind != MarkupToken {
+			p.flushWholeRunes()
+		} else if p.call.dropped > 0 || p.pos-p.start > maxCall {
+			p.dropOversize()
+		}
+	}
+	return len(data), nil
+}
+
+// Close ends the input and settles the calls that waited for what follows.
+func (p *Parser) Close() error {
+	if p.atEOF {
+		return nil
+	}
+	p.atEOF = true
+	for p.state(p) {
+	}
+	p.pos = len(p.buf)
+	if p.textKind == MarkupToken {
+		p.finishCutOffCall()
+	}
+	p.flush()
+	p.endTurn()
+	return nil
+}
+
+// slideWindow starts a new window that holds only the unemitted input.
+func (p *Parser) slideWindow(incoming int) {
+	pending := p.buf[p.start:]
+	p.before = p.markBefore(p.start)
+	p.lineAt(p.start)
+	p.window = strings.Builder{}
+	p.window.Grow(min(4*len(pending), max(len(pending)+maxPiece, maxCall)) + max(incoming, minWindow))
+	p.window.WriteString(pending)
+	p.slid += int64(p.start)
+	p.pos -= p.start
+	p.counted -= p.start
+	p.start = 0
+	p.marks = [len(proseMarks)]int{}
+}
+
+// flush emits the scanned text.
+func (p *Parser) flush() { p.flushTo(p.pos) }
+
+func (p *Parser) flushTo(end int) {
+	if end > p.start {
+		text := p.buf[p.start:end]
+		p.start = end
+		p.emit(Token{Kind: p.textKind, Text: text})
+	}
+}
+
+// flushWholeRunes keeps back a character whose last bytes have yet to come.
+func (p *Parser) flushWholeRunes() {
+	end := p.pos
+	for i := end - 1; i >= max(p.start, end-utf8.UTFMax+1) && p.buf[i] >= utf8.RuneSelf; i-- {
+		if !utf8.FullRuneInString(p.buf[i:p.pos]) {
+			end = i
+			break
+		}
+	}
+	p.flushTo(end)
+}
+
+// switchTo emits the scanned text and goes on with text of another kind.
+func (p *Parser) switchTo(kind TokenKind, state func(*Parser) bool) {
+	p.flush()
+	p.textKind, p.state = kind, state
+}
+
+// lineAt returns the line number at an index no lower than any asked before.
+func (p *Parser) lineAt(index int) int {
+	if index > p.counted {
+		p.line += strings.Count(p.buf[p.counted:index], "\n")
+		p.counted = index
+	}
+	return p.line
+}
+
+// markBefore returns the last byte before index that is no space or tab.
+func (p *Parser) markBefore(index int) byte {
+	for i := index - 1; i >= 0; i-- {
+		if c := p.buf[i]; c != ' ' && c != '\t' {
+			return c
+		}
+	}
+	return p.before
+}
+
+// sees reports whether the unscanned input starts with prefix, and whether
+// enough of it has arrived to tell.
+func (p *Parser) sees(prefix string) (found, certain bool) {
+	rest := p.buf[p.pos:]
+	if len(rest) >= len(prefix) {
+		return rest[:len(prefix)] == prefix, true
+	}
+	return false, p.atEOF || rest != prefix[:len(rest)]
+}
+
+// skipSpace moves past white space and reports whether a byte follows it.
+func (p *Parser) skipSpace() bool {
+	for p.pos < len(p.buf) && isSpace(p.buf[p.pos]) {
+		p.pos++
+	}
+	return p.pos < len(p.buf)
+}

@@ -1,0 +1,121 @@
+package protocol
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/antchfx/xmlquery"
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	flag.Set("rapid.seed", "1")
+	flag.Set("rapid.checks", "1000")
+	flag.Set("rapid.nofailfile", "true")
+	os.Exit(m.Run())
+}
+
+var fragments = []string{
+	"<execute_command>", "</execute_command>", "<execute_command cwd=", "<write_file path='a'>", "</write_file>",
+	"<wait_until ", "<wait_until>", "</wait_until>", "<list_recent_commands>", "<command>", "</command>", "<content>", "</content>",
+	"<![CDATA[", "]]>", "]]", "]", "<think>", "</think>", "<!--", "-->", "<tool_results>", "</tool_results>", "<tool_result/>",
+	"`", "``", "```", "~~~", "\n", "\r\n", " ", "\t", "\"", "'", "“", "”", "<", ">", "/>", "=", "&", "&amp;", "a", "xml", "世",
+}
+
+func textOfFragments() *rapid.Generator[string] {
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 40), func(s []string) string { return strings.Join(s, "") })
+}
+
+func checkChunking(t interface{ Fatalf(string, ...any) }, input string, size int, options uint8) {
+	syntax := Syntax{Live: options&1 != 0, StartsInThink: options&6 == 6, Fenced: []FenceMode{"", FenceAuto, FenceRun, FenceSkip}[options>>3&3]}
+	whole := parseChunks(syntax, input)
+	if whole.Source != input {
+		t.Fatalf("tokens add up to %q", whole.Source)
+	}
+	if chunked := parseChunks(syntax, inChunks(input, size)...); fmt.Sprint(whole) != fmt.Sprint(chunked) {
+		t.Fatalf("%q in chunks of %d:\n%s", input, size, cmp.Diff(whole, chunked))
+	}
+}
+
+func TestChunkingChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// The padding moves the edge of the parser's window through the text.
+		padding := strings.Repeat(" ", rapid.SampledFrom([]int{0, minWindow - 60, minWindow - 9}).Draw(t, "padding"))
+		checkChunking(t, padding+textOfFragments().Draw(t, "input"), rapid.IntRange(1, 9).Draw(t, "size"), rapid.Uint8().Draw(t, "options"))
+	})
+}
+
+func FuzzParser(f *testing.F) {
+	f.Add(strings.Join(fragments, ""), uint8(1), uint8(0))
+	for _, fragment := range fragments {
+		f.Add(shorthand.Replace("´´´\n{a}\n")+fragment+shorthand.Replace("{<![CDATA[b]]>}"), uint8(0), uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, input string, size, options uint8) {
+		if options&0x80 != 0 {
+			input = strings.Repeat(" ", minWindow-int(size)) + input
+		}
+		checkChunking(t, input, int(size%16)+1, options)
+	})
+}
+
+func escaped(text string) string {
+	var b strings.Builder
+	xml.EscapeText(&b, []byte(text))
+	return b.String()
+}
+
+func TestAnyCallSurvivesBeingWritten(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		path, content := textOfFragments().Draw(t, "path"), textOfFragments().Draw(t, "content")
+		section := cdataStart + "\n" + strings.ReplaceAll(content, "]", "]"+cdataJoin) + cdataEnd
+		got := parseChunks(Syntax{}, `<write_file path="`+escaped(path)+`">`+section+"</write_file>")
+		want := []Call{{Tool: "write_file", Attrs: map[string]string{"path": path}, Body: content, Line: 1}}
+		if diff := cmp.Diff(want, got.Calls); diff != "" {
+			t.Fatalf("%s\nproblems: %q", diff, got.Problems)
+		}
+	})
+}
+
+func TestAgreesWithXMLOnWellFormedCalls(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Unlike XML, the parser trims a command, so the text is framed.
+		command := "x" + strings.ReplaceAll(textOfFragments().Draw(t, "command"), "\r", "") + "x"
+		body := escaped(command)
+		if rapid.Bool().Draw(t, "cdata") {
+			body = cdataStart + strings.ReplaceAll(command, "]", "]"+cdataJoin) + cdataEnd
+		}
+		input := `<execute_command cwd="` + escaped(textOfFragments().Draw(t, "cwd")) + `">` + body + "</execute_command>"
+		doc, err := xmlquery.Parse(strings.NewReader(input))
+		if err != nil {
+			t.Fatal(err)
+		}
+		element := doc.SelectElement("execute_command")
+		want := []Call{{Tool: element.Data, Attrs: map[string]string{"cwd": element.SelectAttr("cwd")}, Body: element.InnerText(), Line: 1}}
+		if diff := cmp.Diff(want, parseChunks(Syntax{}, input).Calls); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestResultsAreWellFormedAndInert(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := textOfFragments().Draw(t, "text") + "]]></tool_result></tool_results>" + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
+		block := Block([]Result{{Tool: text, Status: OK, Text: text}})
+		var decoded struct {
+			Results []string `xml:"tool_result"`
+		}
+		if err := xml.Unmarshal([]byte(block), &decoded); err != nil || len(decoded.Results) != 1 {
+			t.Fatalf("%d results, error %v, in %q", len(decoded.Results), err, block)
+		}
+		line, _ := json.Marshal(Event{Kind: TurnEndEvent, Text: block})
+		if got := parseChunks(Syntax{}, block, string(line)); len(got.Calls)+len(got.Problems) > 0 {
+			t.Fatalf("%q parses to %v", block, got.Order)
+		}
+	})
+}

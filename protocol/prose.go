@@ -1,0 +1,194 @@
+package protocol
+
+import "strings"
+
+// This file, markdown.go and opaque.go decide whether a tag is prose, a
+// mention or a call. Reading a call is the job of opener.go and body.go.
+
+// proseMarks are the only bytes that can change what prose means.
+const proseMarks = "<`~"
+
+var isProseMark = byteSet(proseMarks)
+
+func (p *Parser) scanProse() bool {
+	for {
+		mark := p.nextMark()
+		if p.turn.span > 0 || len(p.turn.held) > 0 {
+			p.inspectPlainText(mark)
+		}
+		p.pos = mark
+		if mark == len(p.buf) {
+			return false
+		}
+		if p.buf[mark] != '<' {
+			p.beginRun()
+			return true
+		}
+		head, certain := readHead(p.buf[mark:], p.atEOF)
+		if !certain {
+			return false
+		}
+		if known := p.names.find(head.name); known != nil {
+			return p.atKnownTag(known, head)
+		}
+		comment, certain := p.sees(commentStart)
+		if !certain {
+			return false
+		}
+		p.sawProse()
+		if comment && p.turn.thinking == "" && p.markBefore(mark) == '\n' {
+			p.beginOpaque(opaqueZone{end: commentEnd, comment: true}, len(commentStart))
+			return true
+		}
+		p.pos++
+	}
+}
+
+// nextMark returns the index of the next prose mark, or the window's end.
+func (p *Parser) nextMark() int {
+	buf, next := p.buf, p.pos
+	// A mark is often close, and then a loop beats three searches.
+	for near := min(len(buf), next+8); next < near; next++ {
+		if isProseMark[buf[next]] {
+			return next
+		}
+	}
+	if next == len(buf) {
+		return next
+	}
+	first := len(buf)
+	for i := range p.marks {
+		at := max(p.marks[i], next)
+		if at < first && buf[at] != proseMarks[i] {
+			if found := strings.IndexByte(buf[at:], proseMarks[i]); found >= 0 {
+				at += found
+			} else {
+				at = len(buf)
+			}
+		}
+		p.marks[i] = at
+		first = min(first, at)
+	}
+	return first
+}
+
+// inspectPlainText looks at the text up to end for the two things that matter
+// only now and then: the end of a line, and anything but white space.
+func (p *Parser) inspectPlainText(end int) {
+	text := p.buf[p.pos:end]
+	if p.turn.span > 0 && strings.IndexByte(text, '\n') >= 0 {
+		p.abandonSpan()
+	}
+	if len(p.turn.held) > 0 {
+		if words := strings.TrimLeft(text, spaces); words != "" {
+			p.pos = end - len(words)
+			p.sawProse()
+		}
+	}
+}
+
+func (p *Parser) atKnownTag(known *knownName, head tagHead) bool {
+	if p.turn.span > 0 {
+		mention, certain := p.skipMention()
+		if mention || !certain {
+			return certain
+		}
+	}
+	switch {
+	case known.role == thinkRole:
+		return p.atThinkTag(known, head)
+	case known.role == resultsRole && !head.closing:
+		return p.atResults(known, head)
+	case known.role == toolRole && p.turn.thinking != "":
+		return p.atToolTagInThought(known, head)
+	case known.role == toolRole && !head.closing:
+		p.beginCall(known, head)
+		return true
+	case known.tag != nil && known.tag == p.turn.needlessCloser:
+		return p.atNeedlessCloser()
+	}
+	return p.passAsProse(head.length)
+}
+
+func (p *Parser) passAsProse(length int) bool {
+	p.sawProse()
+	p.pos += length
+	return true
+}
+
+// atNeedlessCloser takes the closing tag of a call that was complete without
+// it, so that it does not count as prose after the call.
+func (p *Parser) atNeedlessCloser() bool {
+	closer, certain := readPlainTag(p.buf[p.pos:], p.atEOF)
+	if !certain {
+		return false
+	}
+	p.turn.needlessCloser = nil
+	if closer.name == "" {
+		return p.passAsProse(1)
+	}
+	p.switchTo(MarkupToken, nil)
+	p.pos += closer.length
+	p.switchTo(ProseToken, (*Parser).scanProse)
+	return true
+}
+
+func (p *Parser) atThinkTag(known *knownName, head tagHead) bool {
+	rest, found, certain := tagRest(p.buf[p.pos+head.length:], p.atEOF)
+	if !certain {
+		return false
+	}
+	isTag := found && !strings.HasSuffix(rest, "/") && (strings.Trim(rest, spaces) == "" || strings.Contains(rest, "="))
+	p.passAsProse(head.length)
+	t := &p.turn
+	switch {
+	case !isTag:
+	case !head.closing && t.thinking == "":
+		t.thinking, t.fenceOutside, t.fence = known.name, t.fence, run{}
+	case head.closing && (t.thinking == known.name || t.thinking == anyThinkTag):
+		t.thinking, t.fence, t.span = "", t.fenceOutside, 0
+		t.drafting = nil
+	}
+	return true
+}
+
+// atToolTagInThought notes a call without reading it: thoughts are full of
+// lone opening tags, and reading one would swallow the end of the thought.
+func (p *Parser) atToolTagInThought(known *knownName, head tagHead) bool {
+	t := &p.turn
+	if head.closing {
+		if t.drafting != nil && t.drafting.Tool == known.tag.Name {
+			t.weighed, t.drafting = noteCall(t.weighed, t.drafting), nil
+		}
+		return p.passAsProse(head.length)
+	}
+	rest, found, certain := tagRest(p.buf[p.pos+head.length:], p.atEOF)
+	if !certain {
+		return false
+	}
+	call := &Call{Tool: known.tag.Name, Line: p.lineAt(p.pos)}
+	if known.tag.Body == "" && (rest != "" || len(known.tag.Params) == 0) {
+		t.weighed = noteCall(t.weighed, call)
+	} else {
+		t.drafting = call
+	}
+	if found && known.tag.Body != "" {
+		p.state = (*Parser).scanDraftBody
+		return p.passAsProse(head.length + len(rest) + 1)
+	}
+	return p.passAsProse(head.length)
+}
+
+// scanDraftBody keeps a </think> inside a draft's CDATA from ending the thought.
+func (p *Parser) scanDraftBody() bool {
+	if !p.skipSpace() {
+		return false
+	}
+	cdata, certain := p.sees(cdataStart)
+	if cdata {
+		p.beginOpaque(opaqueZone{end: "]]"}, len(cdataStart))
+	} else if certain {
+		p.state = (*Parser).scanProse
+	}
+	return certain
+}

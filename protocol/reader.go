@@ -1,0 +1,109 @@
+package protocol
+
+import "fmt"
+
+const (
+	maxAttrs = 64
+	// lookBehind is what the search for a closing tag needs of an oversize call.
+	lookBehind = 2 * maxCloserGap
+)
+
+// A callReader holds the call being read. Its indexes count from the call's
+// first byte, so they survive the window's sliding.
+type callReader struct {
+	*knownName
+	call    *Call
+	fault   string // the first thing found wrong
+	dropped int    // bytes let go because the call is oversize
+	from    int    // where the current name, value or content starts
+
+	attr  string // the attribute whose value is being read
+	quote quotePair
+
+	cdata     bool // the current content is a CDATA section
+	cdataEnds int  // how often it holds "]]>"
+	child     string
+	children  []child
+	bodyChild int // 1 + the index of a child that may turn out to go on
+}
+
+func (p *Parser) beginCall(known *knownName, head tagHead) {
+	p.switchTo(MarkupToken, (*Parser).scanAttrGap)
+	if p.turn.fence.length == 0 && p.turn.span == 0 {
+		p.releaseHeld()
+	}
+	p.call = callReader{knownName: known, call: &Call{Tool: known.tag.Name, Line: p.lineAt(p.pos)}}
+	p.turn.needlessCloser = nil
+	p.pos += head.length
+}
+
+func (p *Parser) markFrom() { p.call.from = p.pos - p.start }
+
+// marked returns the text from the mark up to a window index.
+func (p *Parser) marked(end int) string {
+	if p.call.dropped > 0 {
+		return ""
+	}
+	return p.buf[p.start+p.call.from : end]
+}
+
+func (c *callReader) fail(format string, args ...any) {
+	if c.fault == "" {
+		c.fault = fmt.Sprintf(format, args...)
+	}
+}
+
+func (c *callReader) setAttr(name, value string) {
+	attrs := c.call.Attrs
+	if attrs == nil {
+		attrs = map[string]string{}
+		c.call.Attrs = attrs
+	} else if old := attrs[name]; old != "" {
+		if value != "" && value != old {
+			c.fail("it gives %.64s twice, with different values", name)
+		}
+		return
+	}
+	if len(attrs) == maxAttrs {
+		c.fail("it has more than %d attributes", maxAttrs)
+		return
+	}
+	attrs[name] = value
+}
+
+// dropOversize lets go of a call past the limit. Reading goes on, so that
+// nothing inside the call is taken for another one.
+func (p *Parser) dropOversize() {
+	if end := p.pos - lookBehind; end > p.start {
+		p.call.dropped += end - p.start
+		p.flushTo(end)
+	}
+}
+
+func (p *Parser) finishCutOffCall() {
+	c := &p.call
+	switch {
+	case c.quote.open != "":
+		c.fail("the quote around its %.64s never closes", c.attr)
+	case c.cdata:
+		c.fail("it is cut off: the input ends before ]]></%s>", c.contentName())
+	default:
+		c.fail("it is cut off: the input ends before the call is closed")
+	}
+	p.finishCall()
+}
+
+func (p *Parser) finishCall() bool {
+	c := &p.call
+	if c.dropped+p.pos-p.start > maxCall {
+		c.fault = fmt.Sprintf("it is larger than the limit of %d MiB for one call; send it in smaller parts", maxCall>>20)
+	}
+	verdict := Token{Kind: CallToken, Call: c.call}
+	if c.fault != "" {
+		verdict = problem(InvalidToken, &Call{Tool: c.call.Tool, Line: c.call.Line},
+			c.fault+". Nothing in it was run. The right form: "+c.tag.Example)
+	}
+	p.switchTo(ProseToken, (*Parser).scanProse)
+	p.deliver(verdict)
+	return true
+}
