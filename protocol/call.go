@@ -4,11 +4,33 @@ package protocol
 
 // A Call is one request for a tool.
 type Call struct {
-	ID    int               // counts up per session; the parser leaves it 0
-	Tool  string            // the tool's main name, whichever alias was written
-	Attrs map[string]string // keyed by lower-case name; may be nil
+	ID    int    // counts up per session; the parser leaves it 0
+	Tool  string // the tool's main name, whichever alias was written
+	Attrs []Attr // in the order written, each name once
 	Body  string
 	Line  int // where the call opens in the input; 0 if it was not parsed
+}
+
+// An Attr is a call's parameter, other than its body. Its name is lower case.
+type Attr struct{ Name, Value string }
+
+// Attr returns the value of the named attribute, or "".
+func (c Call) Attr(name string) string {
+	for _, attr := range c.Attrs {
+		if attr.Name == name {
+			return attr.Value
+		}
+	}
+	return ""
+}
+
+// Event returns the call as an event of the given kind.
+func (c Call) Event(kind EventKind) Event {
+	attrs := make(map[string]string, len(c.Attrs))
+	for _, attr := range c.Attrs {
+		attrs[attr.Name] = attr.Value
+	}
+	return Event{Kind: kind, ID: c.ID, Tool: c.Tool, Attrs: attrs, Body: c.Body, Line: c.Line}
 }
 
 // A Tag tells the parser how one tool is written. All names are lower case.

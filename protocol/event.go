@@ -1,6 +1,11 @@
 package protocol
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
 
 // An EventKind says what happened, and so which fields of an [Event] are set.
 // Later releases may add kinds.
@@ -35,6 +40,15 @@ type Event struct {
 	Body     string            `json:"body,omitempty"`
 	Offset   int64             `json:"offset,omitempty"`
 	Text     string            `json:"text,omitempty"`
+}
+
+// Call returns the call that the event is about, its attributes sorted by name.
+func (e Event) Call() Call {
+	call := Call{ID: e.ID, Tool: e.Tool, Body: e.Body, Line: e.Line}
+	for _, name := range slices.Sorted(maps.Keys(e.Attrs)) {
+		call.Attrs = append(call.Attrs, Attr{strings.ToLower(name), e.Attrs[name]})
+	}
+	return call
 }
 
 // MarshalJSON writes the fields that define the event's kind even when they

@@ -1,6 +1,9 @@
 package protocol
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A quotePair is the quote that opens a value and the one that closes it.
 type quotePair struct{ open, close string }
@@ -49,7 +52,10 @@ func (p *Parser) scanAttrName() bool {
 	if !p.skipUntil(&endsAttrName) {
 		return false
 	}
-	p.call.attr = strings.ToLower(p.marked(p.pos))
+	p.call.attr = p.marked(p.pos)
+	if !slices.Contains(p.call.tag.Params, p.call.attr) {
+		p.call.attr = strings.ToLower(p.call.attr)
+	}
 	p.state = (*Parser).scanEquals
 	return true
 }

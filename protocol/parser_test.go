@@ -30,13 +30,17 @@ func parseEveryWay(t *testing.T, syntax Syntax, input string) parsed {
 func TestLabelledCases(t *testing.T) {
 	type row struct {
 		Name, Input string
-		Calls       []Call
+		Calls       []Event
 		Problem     bool
 	}
 	for _, row := range readRows[row](t, "../testdata/cases/parser.jsonl") {
 		t.Run(row.Name, func(t *testing.T) {
 			got := parseEveryWay(t, Syntax{}, row.Input)
-			if diff := cmp.Diff(row.Calls, got.Calls, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Call{}, "Line")); diff != "" {
+			var calls []Event
+			for _, call := range got.Calls {
+				calls = append(calls, call.Event(""))
+			}
+			if diff := cmp.Diff(row.Calls, calls, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Event{}, "Line")); diff != "" {
 				t.Error(diff)
 			}
 			if row.Problem != (len(got.Problems) > 0) {

@@ -75,7 +75,7 @@ func TestAnyCallSurvivesBeingWritten(t *testing.T) {
 		path, content := textOfFragments().Draw(t, "path"), textOfFragments().Draw(t, "content")
 		section := cdataStart + "\n" + strings.ReplaceAll(content, "]", "]"+cdataJoin) + cdataEnd
 		got := parseChunks(Syntax{}, `<write_file path="`+escaped(path)+`">`+section+"</write_file>")
-		want := []Call{{Tool: "write_file", Attrs: map[string]string{"path": path}, Body: content, Line: 1}}
+		want := []Call{{Tool: "write_file", Attrs: []Attr{{"path", path}}, Body: content, Line: 1}}
 		if diff := cmp.Diff(want, got.Calls); diff != "" {
 			t.Fatalf("%s\nproblems: %q", diff, got.Problems)
 		}
@@ -96,7 +96,7 @@ func TestAgreesWithXMLOnWellFormedCalls(t *testing.T) {
 			t.Fatal(err)
 		}
 		element := doc.SelectElement("execute_command")
-		want := []Call{{Tool: element.Data, Attrs: map[string]string{"cwd": element.SelectAttr("cwd")}, Body: element.InnerText(), Line: 1}}
+		want := []Call{{Tool: element.Data, Attrs: []Attr{{"cwd", element.SelectAttr("cwd")}}, Body: element.InnerText(), Line: 1}}
 		if diff := cmp.Diff(want, parseChunks(Syntax{}, input).Calls); diff != "" {
 			t.Fatal(diff)
 		}

@@ -17,8 +17,9 @@ type callReader struct {
 	dropped int    // bytes let go because the call is oversize
 	from    int    // where the current name, value or content starts
 
-	attr  string // the attribute whose value is being read
-	quote quotePair
+	attr       string // the attribute whose value is being read
+	quote      quotePair
+	spareAttrs []Attr
 
 	cdata     bool // the current content is a CDATA section
 	cdataEnds int  // how often it holds "]]>"
@@ -32,7 +33,13 @@ func (p *Parser) beginCall(known *knownName, head tagHead) {
 	if p.turn.fence.length == 0 && p.turn.span == 0 {
 		p.releaseHeld()
 	}
-	p.call = callReader{knownName: known, call: &Call{Tool: known.tag.Name, Line: p.lineAt(p.pos)}}
+	// One allocation serves a call and its first attributes.
+	storage := new(struct {
+		call  Call
+		attrs [2]Attr
+	})
+	storage.call.Tool, storage.call.Line = known.tag.Name, p.lineAt(p.pos)
+	p.call = callReader{knownName: known, call: &storage.call, spareAttrs: storage.attrs[:0]}
 	p.turn.needlessCloser = nil
 	p.pos += head.length
 }
@@ -54,21 +61,24 @@ func (c *callReader) fail(format string, args ...any) {
 }
 
 func (c *callReader) setAttr(name, value string) {
-	attrs := c.call.Attrs
-	if attrs == nil {
-		attrs = map[string]string{}
-		c.call.Attrs = attrs
-	} else if old := attrs[name]; old != "" {
-		if value != "" && value != old {
-			c.fail("it gives %.64s twice, with different values", name)
+	for i := range c.call.Attrs {
+		if old := &c.call.Attrs[i]; old.Name == name {
+			if old.Value == "" {
+				old.Value = value
+			} else if value != "" && value != old.Value {
+				c.fail("it gives %.64s twice, with different values", name)
+			}
+			return
 		}
-		return
 	}
-	if len(attrs) == maxAttrs {
+	switch len(c.call.Attrs) {
+	case maxAttrs:
 		c.fail("it has more than %d attributes", maxAttrs)
 		return
+	case 0:
+		c.call.Attrs = c.spareAttrs
 	}
-	attrs[name] = value
+	c.call.Attrs = append(c.call.Attrs, Attr{name, value})
 }
 
 // dropOversize lets go of a call past the limit. Reading goes on, so that
