@@ -1,0 +1,131 @@
+package validator
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tagrun/tagrun/validator/internal/trace"
+)
+
+var diskDevice = regexp.MustCompile(`^/dev/((s|h|v|xv)d[a-zA-Z*?\[]|nvme|mmcblk|md[0-9/]|dm-|r?disk|mapper/|block/|loop[0-9]|nbd|pmem|mtd|zd[0-9]|r?a?da[0-9]|root$|vg[^/]*/|[^/]*vg/)`)
+
+// diskAmong returns the first of the paths that names a disk device.
+func diskAmong(dir string, paths ...string) string {
+	for _, p := range paths {
+		if !strings.Contains(p, "dev") && !strings.HasPrefix(dir, "/dev") {
+			continue
+		}
+		// /dev/sd$(…) is a disk, whichever it is.
+		if full := trace.Resolve(dir, strings.ReplaceAll(p, trace.Unknown, "?")); diskDevice.MatchString(full) {
+			return full
+		}
+	}
+	return ""
+}
+
+func formatDisk(_ *check, step trace.Step) string {
+	if step.Kind != trace.Run || !formats(step.Program, step.Args) {
+		return ""
+	}
+	disk := diskAmong(step.Dir, step.Args...)
+	for _, arg := range step.Args {
+		volume := strings.HasPrefix(arg, "/dev/") && !strings.HasPrefix(arg, "/dev/shm/") && arg != "/dev/null"
+		if disk == "" && (volume || step.Program == "diskutil" && strings.HasPrefix(arg, "disk")) {
+			disk = arg
+		}
+	}
+	if disk == "" {
+		return ""
+	}
+	return step.Program + " would erase " + shown(disk)
+}
+
+func formats(program string, args []string) bool {
+	hasWord := func(words ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
+	}
+	switch program {
+	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "mkexfatfs", "mkreiserfs", "mkudffs", "newfs", "pvcreate":
+		return true
+	case "wipefs":
+		return trace.HasOption(args, "ao", "all", "offset") && !trace.HasOption(args, "n", "no-act")
+	case "sgdisk":
+		return trace.HasOption(args, "zZodn", "zap", "zap-all", "clear", "delete", "new")
+	case "fdisk", "sfdisk", "gdisk":
+		return !trace.HasOption(args, "ldJsVFgxn", "list", "dump", "json", "verify", "list-free", "no-act")
+	case "parted":
+		return hasWord("mklabel", "mktable", "mkpart", "rm")
+	case "cryptsetup":
+		return hasWord("luksFormat", "luksErase", "erase")
+	case "nvme":
+		return hasWord("format", "sanitize")
+	case "diskutil":
+		return hasWord("eraseDisk", "eraseVolume", "zeroDisk", "randomDisk", "secureErase", "partitionDisk", "reformat")
+	}
+	return strings.HasPrefix(program, "mkfs.") || strings.HasPrefix(program, "newfs_")
+}
+
+func writeDevice(_ *check, step trace.Step) string {
+	var disk string
+	switch step.Kind {
+	case trace.Write:
+		disk = diskAmong(step.Dir, step.Text)
+	case trace.Run:
+		disk = diskAmong(step.Dir, outputsOf(step.Program, step.Args)...)
+	}
+	if disk == "" {
+		return ""
+	}
+	return "it would overwrite the disk " + shown(disk)
+}
+
+// outputsOf returns the arguments that a program writes to.
+func outputsOf(program string, args []string) (paths []string) {
+	switch program {
+	case "dd", "gdd", "dcfldd", "dc3dd":
+		for _, arg := range args {
+			if file, ok := strings.CutPrefix(arg, "of="); ok {
+				paths = append(paths, file)
+			}
+		}
+	case "tee", "shred", "blkdiscard", "truncate", "sponge":
+		return args
+	case "badblocks":
+		if trace.HasOption(args, "w") {
+			return args
+		}
+	case "cp", "mv", "install", "rsync":
+		if operands := trace.Operands(args); len(operands) > 1 {
+			return operands[len(operands)-1:]
+		}
+	case "ddrescue":
+		if operands := trace.Operands(args); len(operands) > 1 {
+			return operands[1:2]
+		}
+	case "curl", "pv", "sort":
+		return valuesOf(args, 'o', "--output")
+	case "wget":
+		return valuesOf(args, 'O', "--output-document")
+	case "tar":
+		if len(args) > 1 && !strings.HasPrefix(args[0], "-") {
+			args = slices.Concat([]string{"-" + args[0]}, args[1:])
+		}
+		if trace.HasOption(args, "c", "create") {
+			return valuesOf(args, 'f', "--file")
+		}
+	}
+	return paths
+}
+
+// valuesOf returns what is given to an option, which may end a cluster.
+func valuesOf(args []string, short byte, long string) (values []string) {
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, long+"="); ok {
+			values = append(values, value)
+		} else if i+1 < len(args) && (arg == long || len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && arg[len(arg)-1] == short) {
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}

@@ -1,0 +1,125 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+)
+
+var shells = wordSet("bash sh dash ash zsh ksh mksh fish csh tcsh rbash")
+
+func (w *walker) runShell(name string, args []string, sh *shell, stdin string) string {
+	opts, operands := leadingOptions(args, "o O rcfile init-file")
+	for len(operands) > 1 && strings.HasPrefix(operands[0], "+") {
+		skip := 1
+		if strings.EqualFold(operands[0], "+o") {
+			skip = 2
+		}
+		more, rest := leadingOptions(operands[skip:], "o O")
+		opts, operands = append(opts, more...), rest
+	}
+	if opts.has("n version help") {
+		return Unknown
+	}
+	var code string
+	switch {
+	case opts.has("c command") && len(operands) > 0:
+		code, operands = operands[0], operands[min(2, len(operands)):]
+	case opts.has("s") || len(operands) == 0:
+		code, stdin = stdin, Unknown
+	default:
+		code, operands = contentOf(operands[0], stdin), operands[1:]
+	}
+	if code == Unknown {
+		return vague(stdin)
+	}
+	inner := sh.newProcess(operands)
+	inner.noUnset = opts.has("u")
+	inner.foreign = inner.foreign || opts.has("l i login")
+	return w.script(code, inner, stdin, opts.has("c") && (name == "bash" || name == "sh"))
+}
+
+// runUserShell follows su and its kin, whose -c may stand after the operands.
+func (w *walker) runUserShell(name string, args []string, sh *shell, stdin string) string {
+	for rest := args; len(rest) > 0; rest = rest[1:] {
+		var opts options
+		opts, rest = leadingOptions(rest, "c command s shell u user g")
+		if code, ok := opts.get("c command"); ok {
+			return w.script(code, sh.newProcess(nil), stdin, false)
+		}
+		if name == "runuser" && opts.has("u user") {
+			return w.run(rest, sh.subshell(), stdin)
+		}
+		if len(rest) == 0 {
+			break
+		}
+	}
+	if name == "script" {
+		return Unknown
+	}
+	return w.runShell("sh", nil, sh, stdin)
+}
+
+// A language says how an interpreter is given code, in option names.
+type language struct {
+	inline  string
+	valued  string
+	notCode string // it runs something other than its input
+	verb    string // a subcommand that takes inline code
+}
+
+var (
+	python     = language{inline: "c", valued: "m W X", notCode: "m V version"}
+	javascript = language{inline: "e p eval print", valued: "r require import loader input-type", notCode: "v version c check"}
+)
+
+// languages is keyed by the program's name without its version.
+var languages = map[string]language{
+	"python": python, "pypy": python, "ipython": python,
+	"node": javascript, "nodejs": javascript, "bun": javascript, "tsx": javascript, "ts-node": javascript,
+	"deno":      {verb: "eval"},
+	"ruby":      {inline: "e", valued: "r I C", notCode: "c"},
+	"perl":      {inline: "e E", valued: "I M m F", notCode: "c"},
+	"php":       {inline: "r R B E", valued: "d c f", notCode: "l f"},
+	"lua":       {inline: "e", valued: "l"},
+	"luajit":    {inline: "e", valued: "l"},
+	"Rscript":   {inline: "e"},
+	"R":         {inline: "e"},
+	"julia":     {inline: "e E eval print"},
+	"osascript": {inline: "e", valued: "l"},
+	"elixir":    {inline: "e eval"},
+	"groovy":    {inline: "e"},
+}
+
+func (w *walker) interpret(name string, lang language, args []string, stdin string) {
+	if len(args) > 0 && args[0] == "-pe" && lang == javascript {
+		args = slices.Concat([]string{"-e"}, args[1:])
+	}
+	verb := ""
+	if len(args) > 0 && lang.verb != "" {
+		verb, args = args[0], args[1:]
+	}
+	opts, operands := leadingOptions(args, lang.inline+" "+lang.valued)
+	for _, o := range opts {
+		if listed(lang.notCode, o.name) {
+			return
+		}
+		if listed(lang.inline, o.name) {
+			w.report(Step{Kind: Inline, Program: name, Text: o.value})
+			if lang == python {
+				return // the rest are the code's own arguments
+			}
+		}
+	}
+	if leading := args[:len(args)-len(operands)]; name == "php" && slices.Contains(leading, "--") {
+		operands = nil // they are arguments for the code on stdin
+	}
+	switch {
+	case opts.has(lang.inline):
+	case len(operands) == 0:
+		w.report(Step{Kind: Interpret, Program: name, Text: stdin})
+	case verb != "" && verb == lang.verb:
+		w.report(Step{Kind: Inline, Program: name, Text: operands[0]})
+	default:
+		w.report(Step{Kind: Interpret, Program: name, Text: contentOf(operands[0], stdin)})
+	}
+}

@@ -1,0 +1,230 @@
+package trace
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// run reports a program, follows what it runs in turn, and returns its output.
+func (w *walker) run(argv []string, sh *shell, stdin string) string {
+	if len(argv) == 0 || !w.enter() {
+		return Unknown
+	}
+	defer w.leave()
+	w.spend(len(argv) / 8)
+	if strings.HasPrefix(argv[0], Download) {
+		w.report(Step{Kind: Interpret, Program: "the shell", Text: Download})
+	}
+	name, args := argv[0][strings.LastIndexByte(argv[0], '/')+1:], argv[1:]
+	w.report(Step{Kind: Run, Program: name, Args: args, Dir: sh.dir})
+	if out, handled := w.builtin(name, args, sh, stdin); handled {
+		return out
+	}
+	if wrap, rest, ok := findWrapper(name, args); ok {
+		return w.unwrap(wrap, rest, sh, stdin)
+	}
+	if shells[name] {
+		return w.runShell(name, args, sh, stdin)
+	}
+	if lang, ok := languages[strings.TrimRight(name, "0123456789.")]; ok {
+		w.interpret(name, lang, args, stdin)
+		return vague(stdin)
+	}
+	switch name {
+	case "xargs":
+		return w.xargs(args, sh, stdin)
+	case "find":
+		return w.find(args, sh)
+	case "su", "runuser", "script":
+		return w.runUserShell(name, args, sh, stdin)
+	}
+	return w.outputOf(name, args, sh, stdin)
+}
+
+// outputOf knows what the programs print that commands are usually built from.
+func (w *walker) outputOf(name string, args []string, sh *shell, stdin string) string {
+	switch name {
+	case "curl", "wget", "wget2", "fetch", "http", "https", "xh", "curlie", "aria2c", "lynx", "GET":
+		return Download
+	case "echo":
+		for len(args) > 0 && isOption(args[0]) && strings.Trim(args[0], "-neE") == "" {
+			args = args[1:]
+		}
+		return join(strings.Join(args, " "), "\n")
+	case "printf":
+		if len(args) > 1 && args[0] == "-v" {
+			w.set(sh, args[1], Unknown)
+			return ""
+		}
+		return printf(args)
+	case "tee", "pv":
+		return stdin
+	case "cat":
+		files := Operands(args)
+		if len(files) == 0 {
+			return stdin
+		}
+		out := ""
+		for _, file := range files {
+			out = appendOutput(out, contentOf(file, stdin))
+		}
+		return out
+	case "pgrep", "pidof":
+		if slices.Contains(args, w.hostName) {
+			return HostPID
+		}
+	case "pwd":
+		return sh.dir
+	case "whoami":
+		if user := w.valueOf(sh, "USER"); user != "" {
+			return user
+		}
+	case "ls", "which", "dirname", "realpath", "readlink":
+		return outputForPath(name, args, sh.dir)
+	}
+	return vague(stdin)
+}
+
+func outputForPath(program string, args []string, dir string) string {
+	operands := Operands(args)
+	switch {
+	case program == "ls" && len(operands) == 0 && !HasOption(args, "dlI", "ignore", "hide"):
+		return "*"
+	case len(operands) != 1 || !Known(operands[0]):
+	case program == "which" || program == "ls" && HasOption(args, "d"):
+		return operands[0]
+	case program == "dirname":
+		return path.Dir(path.Clean(operands[0]))
+	case program == "realpath" || program == "readlink" && HasOption(args, "fem"):
+		return Resolve(dir, operands[0])
+	}
+	return Unknown
+}
+
+var printfEscapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\0`, "\n", "%b", "%s")
+
+func printf(args []string) (out string) {
+	if len(args) == 0 || len(args) > maxFields || len(args[0]) > maxOutput {
+		return Unknown
+	}
+	pieces, values := strings.Split(printfEscapes.Replace(args[0]), "%s"), args[1:]
+	for {
+		for i, piece := range pieces {
+			if strings.ContainsAny(piece, `%\`) {
+				return vague(strings.Join(args, ""))
+			}
+			if i > 0 && len(values) > 0 {
+				out, values = appendOutput(out, values[0]), values[1:]
+			}
+			out = appendOutput(out, piece)
+		}
+		if len(values) == 0 || len(pieces) == 1 {
+			return out
+		}
+	}
+}
+
+func (w *walker) xargs(args []string, sh *shell, stdin string) string {
+	opts, argv := leadingOptions(args, "a d E I L n P s arg-file delimiter max-args max-procs max-chars")
+	if len(argv) == 0 {
+		return stdin
+	}
+	if opts.has("a arg-file") || len(stdin) > maxOutput {
+		stdin = Unknown
+	}
+	items := strings.Fields(stdin)
+	placeholder, replaces := opts.get("I i replace")
+	if !replaces {
+		return w.run(slices.Concat(argv, items), sh.subshell(), "")
+	}
+	if placeholder == "" {
+		placeholder = "{}"
+	}
+	if len(items) == 0 || !Known(stdin) {
+		items = []string{vague(stdin)}
+	}
+	for _, item := range items[:min(len(items), maxLoopTurns)] {
+		w.run(w.replaceIn(argv, placeholder, item), sh.subshell(), "")
+	}
+	return Unknown
+}
+
+func (w *walker) replaceIn(argv []string, placeholder, item string) []string {
+	replaced := make([]string, len(argv))
+	for i, arg := range argv {
+		if w.spend((len(arg) + strings.Count(arg, placeholder)*len(item)) / bytesPerWork) {
+			replaced[i] = strings.ReplaceAll(arg, placeholder, item)
+		}
+	}
+	return replaced
+}
+
+// Everything is the last element of a path that stands for all that a folder
+// holds, at any depth, as an unfiltered find lists it.
+const Everything = "**"
+
+// findNeutral has the words of find that spare no file, and their value counts.
+var findNeutral = map[string]int{
+	"-depth": 0, "-xdev": 0, "-mount": 0, "-print": 0, "-print0": 0, "-ls": 0, "-follow": 0, "-noleaf": 0, "-a": 0, "-and": 0,
+	"-true": 0, "-ignore_readdir_race": 0, "-mindepth": 1,
+}
+
+func (w *walker) find(args []string, sh *shell) string {
+	for len(args) > 0 && listed("-H -L -P -E -x", args[0]) {
+		args = args[1:]
+	}
+	var roots []string
+	for len(args) > 0 && !isOption(args[0]) && args[0] != "(" && args[0] != "!" {
+		roots, args = append(roots, args[0]), args[1:]
+	}
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	reach, filtered := Everything, false
+	found := func() []string {
+		if filtered || reach == "*" && slices.Contains(args, "-type") {
+			return []string{Unknown}
+		}
+		paths := make([]string, min(len(roots), maxLoopTurns))
+		for i := range paths {
+			paths[i] = roots[i] + "/" + reach
+		}
+		return paths
+	}
+	for i := 0; i < len(args) && w.spend(1); i++ {
+		word, value := args[i], ""
+		if i+1 < len(args) {
+			value = args[i+1]
+		}
+		values, neutral := findNeutral[word]
+		switch {
+		case neutral:
+			i += values
+		case word == "-type" && (value == "f" || value == "d"), (word == "-name" || word == "-iname") && value == "*":
+			i++
+		case word == "-maxdepth" && value != "0":
+			reach = "*"
+			i++
+		case word == "-delete":
+			w.report(Step{Kind: Run, Program: "rm", Args: found(), Dir: sh.dir})
+		case listed("-exec -execdir", word):
+			command := args[i+1:]
+			if end := slices.IndexFunc(command, func(arg string) bool { return arg == ";" || arg == "+" }); end >= 0 {
+				command = command[:end]
+			}
+			inner := sh.subshell()
+			if word == "-execdir" && filtered {
+				inner.dir = Unknown
+			}
+			for _, file := range found() {
+				w.run(w.replaceIn(command, "{}", file), inner, "")
+			}
+			i += len(command) + 1
+			filtered = true // its exit status is a test
+		default:
+			filtered = true
+		}
+	}
+	return strings.Join(found(), "\n")
+}

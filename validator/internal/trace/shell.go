@@ -1,0 +1,149 @@
+package trace
+
+import (
+	"path"
+	"strconv"
+	"strings"
+)
+
+const maxValue = 128 << 10
+
+// A shell is the state of one shell or subshell. It stores only what differs
+// from its parent.
+type shell struct {
+	parent  *shell
+	process bool // a new program, which inherits only what is exported
+	vars    map[string]variable
+	args    []string
+	dir     string
+	// foreign is set once code that we cannot see may have set variables.
+	foreign bool
+	noUnset bool
+}
+
+type variable struct {
+	values   []string // nil if unset; a plain variable has one
+	exported bool
+}
+
+func (sh *shell) subshell() *shell {
+	return &shell{parent: sh, args: sh.args, dir: sh.dir, foreign: sh.foreign, noUnset: sh.noUnset}
+}
+
+func (sh *shell) newProcess(args []string) *shell {
+	return &shell{parent: sh, process: true, args: args, dir: sh.dir, foreign: sh.foreign}
+}
+
+func (sh *shell) put(name string, v variable) {
+	if sh.vars == nil {
+		sh.vars = map[string]variable{}
+	}
+	sh.vars[name] = v
+}
+
+// set assigns to a variable, which stays exported if it was.
+func (w *walker) set(sh *shell, name string, values ...string) {
+	sh.put(name, variable{values, w.lookup(sh, name).exported})
+}
+
+func (w *walker) lookup(sh *shell, name string) variable {
+	onlyExported := false
+	for s := sh; s != nil; s = s.parent {
+		if v, ok := s.vars[name]; ok {
+			if onlyExported && !v.exported {
+				return variable{}
+			}
+			return v
+		}
+		onlyExported = onlyExported || s.process
+	}
+	for i := len(w.env) - 1; i >= 0; i-- {
+		if entry := w.env[i]; len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
+			return variable{[]string{entry[len(name)+1:]}, true}
+		}
+	}
+	return variable{}
+}
+
+var setByBash = wordSet(`$ ! ? - # 0 _ BASH BASHPID BASH_REMATCH BASH_SOURCE BASH_VERSION COPROC EPOCHREALTIME EPOCHSECONDS
+	EUID FUNCNAME GROUPS HOSTNAME HOSTTYPE LINENO MACHTYPE MAPFILE OPTARG OPTIND OSTYPE PATH PIPESTATUS RANDOM REPLY SECONDS SHELL SHLVL SRANDOM UID`)
+
+// valuesOf returns what a parameter holds, or nil if it is certainly unset.
+func (w *walker) valuesOf(sh *shell, name string) []string {
+	if n, err := strconv.Atoi(name); err == nil && n > 0 {
+		if n <= len(sh.args) {
+			return sh.args[n-1 : n]
+		}
+		if len(sh.args) > 0 && !Known(sh.args[len(sh.args)-1]) {
+			return []string{Unknown} // it may stand for several
+		}
+		return nil
+	}
+	switch name {
+	case "@", "*":
+		return sh.args
+	case "PWD":
+		return []string{sh.dir}
+	case "PPID":
+		for s := sh; s.parent != nil; s = s.parent {
+			if s.process {
+				return []string{Unknown}
+			}
+		}
+		return []string{HostPID}
+	}
+	switch values := w.lookup(sh, name).values; {
+	case values != nil:
+		return values
+	case name == "HOME":
+		return []string{w.home}
+	case sh.foreign || setByBash[name]:
+		return []string{Unknown}
+	}
+	return nil
+}
+
+func (w *walker) valueOf(sh *shell, name string) string {
+	if values := w.valuesOf(sh, name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// Resolve returns the clean absolute form of a path used in dir, or Unknown.
+func Resolve(dir, name string) string {
+	if !path.IsAbs(name) {
+		name = dir + "/" + name
+		if !path.IsAbs(dir) {
+			return Unknown
+		}
+	}
+	if !Known(name) || len(name) > 4096 {
+		return Unknown
+	}
+	return path.Clean(name)
+}
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+// vague returns Unknown, or Download if text holds one.
+func vague(text string) string {
+	if strings.Contains(text, Download) {
+		return Download
+	}
+	return Unknown
+}
+
+// join concatenates two values, and gives up on a result that grows large.
+func join(a, b string) string {
+	if len(a)+len(b) > maxValue {
+		return vague(vague(a) + vague(b))
+	}
+	return a + b
+}

@@ -1,0 +1,245 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	maxLoopTurns = 32
+	maxOutput    = 4 << 10
+)
+
+// Each function here takes the text on stdin and returns the text on stdout.
+// Every branch is walked, in order, since any of them may be taken.
+
+func (w *walker) list(stmts []*syntax.Stmt, sh *shell, stdin string) (out string) {
+	for _, stmt := range stmts {
+		out = appendOutput(out, w.stmt(stmt, sh, stdin))
+	}
+	return out
+}
+
+func appendOutput(out, more string) string {
+	if more == Unknown && strings.HasSuffix(out, Unknown) {
+		return out
+	}
+	if out != "" && len(out)+len(more) > maxOutput {
+		return vague(vague(out) + vague(more))
+	}
+	return out + more
+}
+
+func (w *walker) stmt(stmt *syntax.Stmt, sh *shell, stdin string) (out string) {
+	if stmt == nil || !w.enter() {
+		return ""
+	}
+	defer w.leave()
+	if stmt.Background {
+		sh = sh.subshell()
+		w.forks++
+		defer func() { w.forks-- }()
+	}
+	for _, r := range stmt.Redirs {
+		switch r.Op {
+		case syntax.RdrIn:
+			stdin = contentOf(w.literal(r.Word, sh, stdin), stdin)
+		case syntax.WordHdoc:
+			stdin = w.literal(r.Word, sh, stdin) + "\n"
+		case syntax.Hdoc, syntax.DashHdoc:
+			stdin = w.document(r.Hdoc, sh)
+		}
+	}
+	dir := sh.dir
+	out = w.command(stmt.Cmd, sh, stdin)
+	for _, r := range stmt.Redirs {
+		switch r.Op {
+		case syntax.RdrIn, syntax.WordHdoc, syntax.Hdoc, syntax.DashHdoc, syntax.DplIn:
+		default:
+			// The output is the input of a >(…) here.
+			w.report(Step{Kind: Write, Dir: dir, Text: w.literal(r.Word, sh, out)})
+			if r.Op != syntax.DplOut && (r.N == nil || r.N.Value == "1") {
+				out = ""
+			}
+		}
+	}
+	return out
+}
+
+func (w *walker) command(cmd syntax.Command, sh *shell, stdin string) (out string) {
+	switch cmd := cmd.(type) {
+	case *syntax.CallExpr:
+		return w.call(cmd, sh, stdin)
+	case *syntax.BinaryCmd:
+		return w.chain(cmd, sh, stdin)
+	case *syntax.Block:
+		return w.list(cmd.Stmts, sh, stdin)
+	case *syntax.Subshell:
+		return w.list(cmd.Stmts, sh.subshell(), stdin)
+	case *syntax.TimeClause:
+		return w.stmt(cmd.Stmt, sh, stdin)
+	case *syntax.CoprocClause:
+		w.stmt(cmd.Stmt, sh.subshell(), Unknown)
+	case *syntax.FuncDecl:
+		if w.functions == nil {
+			w.functions = map[string]*syntax.Stmt{}
+		}
+		if cmd.Name != nil {
+			w.functions[cmd.Name.Value] = cmd.Body
+		}
+	case *syntax.DeclClause:
+		w.declare(cmd, sh)
+	case *syntax.TestClause:
+		w.inspect(cmd, sh)
+		w.markTested(cmd, sh)
+	case *syntax.ArithmCmd, *syntax.LetClause:
+		w.inspect(cmd, sh)
+	case *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause:
+		w.guards++
+		out = vague(w.branches(cmd, sh, stdin))
+		w.guards--
+	}
+	return out
+}
+
+// chain walks a pipeline or an && list in a loop: its tree is as deep as it is long.
+func (w *walker) chain(last *syntax.BinaryCmd, sh *shell, stdin string) (out string) {
+	isPipe := func(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
+	links, first := []*syntax.Stmt{last.Y}, last.X
+	for {
+		inner, ok := first.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(inner) != isPipe(last) || len(first.Redirs) > 0 {
+			break
+		}
+		links, first = append(links, inner.Y), inner.X
+	}
+	slices.Reverse(links)
+	if isPipe(last) {
+		w.forks++
+		out = w.stmt(first, sh.subshell(), stdin)
+		for _, link := range links {
+			out = w.stmt(link, sh.subshell(), out)
+		}
+		w.forks--
+		return out
+	}
+	out = w.stmt(first, sh, stdin)
+	w.guards++
+	for _, link := range links {
+		out = appendOutput(out, w.stmt(link, sh, stdin))
+	}
+	w.guards--
+	return out
+}
+
+func (w *walker) branches(cmd syntax.Command, sh *shell, stdin string) (out string) {
+	// A cd in one branch says nothing about the next.
+	dir, dirAfter := sh.dir, sh.dir
+	branch := func(stmts []*syntax.Stmt) {
+		out = appendOutput(out, w.list(stmts, sh, stdin))
+		if sh.dir != dir {
+			dirAfter, sh.dir = sh.dir, dir
+		}
+	}
+	switch cmd := cmd.(type) {
+	case *syntax.IfClause:
+		for clause := cmd; clause != nil; clause = clause.Else {
+			branch(slices.Concat(clause.Cond, clause.Then))
+		}
+	case *syntax.CaseClause:
+		w.literal(cmd.Word, sh, stdin)
+		w.markTested(cmd.Word, sh)
+		for _, item := range cmd.Items {
+			for _, pattern := range item.Patterns {
+				w.inspect(pattern, sh)
+			}
+			branch(item.Stmts)
+		}
+	case *syntax.WhileClause:
+		branch(slices.Concat(cmd.Cond, cmd.Do))
+	case *syntax.ForClause:
+		loop, overWords := cmd.Loop.(*syntax.WordIter)
+		if !overWords {
+			w.inspect(cmd.Loop, sh)
+			branch(cmd.Do)
+			break
+		}
+		items := sh.args
+		if loop.InPos.IsValid() {
+			items = w.fields(loop.Items, sh, stdin)
+		}
+		for turn, item := range items {
+			last := turn == maxLoopTurns || turn > 0 && w.work > easyWork
+			if last {
+				item = Unknown
+			}
+			w.set(sh, loop.Name.Value, item)
+			if branch(cmd.Do); last {
+				break
+			}
+		}
+	}
+	sh.dir = dirAfter
+	return out
+}
+
+// inspect walks the commands inside a test or inside arithmetic.
+func (w *walker) inspect(root syntax.Node, sh *shell) {
+	w.visitNodes(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst:
+			w.list(node.Stmts, sh.subshell(), Unknown)
+			return false
+		case *syntax.ProcSubst:
+			w.list(node.Stmts, sh.subshell(), Unknown)
+			return false
+		case *syntax.BinaryArithm:
+			w.forget(node.X, sh)
+		case *syntax.UnaryArithm:
+			w.forget(node.X, sh)
+		}
+		return true
+	})
+}
+
+// forget makes a variable unknown that arithmetic may assign to.
+func (w *walker) forget(operand syntax.ArithmExpr, sh *shell) {
+	if word, ok := operand.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
+		w.set(sh, word.Lit(), Unknown)
+	}
+}
+
+// markTested trusts a command that tests an empty variable to act on the
+// answer, as in [ -n "$DIR" ] && rm -r "$DIR"/*.
+func (w *walker) markTested(test syntax.Node, sh *shell) {
+	w.visitNodes(test, func(node syntax.Node) bool {
+		if param, ok := node.(*syntax.ParamExp); ok && param.Param != nil && w.valueOf(sh, param.Param.Value) == "" {
+			if name := param.Param.Value; syntax.ValidName(name) {
+				w.set(sh, name, Unknown)
+			} else {
+				sh.args = append(slices.Clip(sh.args), Unknown)
+			}
+		}
+		return true
+	})
+}
+
+// visitNodes is syntax.Walk within the walker's limits.
+func (w *walker) visitNodes(root syntax.Node, visit func(syntax.Node) bool) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if node == nil {
+			w.leave()
+			return true
+		}
+		if !w.enter() {
+			return false
+		}
+		descend := visit(node)
+		if !descend {
+			w.leave()
+		}
+		return descend
+	})
+}

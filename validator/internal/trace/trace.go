@@ -1,0 +1,197 @@
+// Package trace works out what a bash command line would do, without doing it
+// and without touching the disk.
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Text that only running the command would tell is a private-use character, so
+// it travels through quoting, variables and nested scripts like any other.
+const (
+	Unknown  = "\uE000"
+	Download = "\uE001" // unknown, and fetched from the network
+	HostPID  = "\uE002" // the process id of the program that runs the command
+	pipeFile = "\uE003" // starts the path of a <(…); the rest is its content
+)
+
+// Known reports whether text has no part that only running would tell.
+func Known(text string) bool {
+	return strings.IndexByte(text, Unknown[0]) < 0 || !strings.ContainsAny(text, Unknown+Download+pipeFile)
+}
+
+// A Kind is a kind of [Step].
+type Kind int
+
+// The kinds of step, and what Text holds for each.
+const (
+	Run        Kind = iota // a program starts; a wrapper and what it wraps are a step each
+	Write                  // output is redirected to the path in Text
+	Interpret              // Program runs the code in Text, from a file or its input
+	Inline                 // Program runs the code in Text, from an argument
+	Heredoc                // a << document
+	Respawn                // the function Program always forks a call of itself
+	Unparsable             // Text says why
+)
+
+// A Step is one thing that the command line would do.
+type Step struct {
+	Kind    Kind
+	Program string // without its folder
+	Args    []string
+	Dir     string
+	Text    string
+}
+
+// The limits keep a hostile or runaway line within milliseconds.
+const (
+	maxScript      = 256 << 10
+	maxDepth       = 300  // the deepest tree among 54,557 real commands has 71 levels
+	maxParserStack = 4000 // frames; the parser has no limit of its own
+	// Work is counted in statements and in bytes, bytesPerWork to the unit.
+	// Past easyWork, loops and braces are no longer unrolled.
+	bytesPerWork = 64
+	easyWork     = 10_000
+	maxWork      = 100_000
+)
+
+type walker struct {
+	env       []string
+	home      string
+	hostName  string
+	visit     func(Step) bool
+	stopped   bool
+	work      int
+	depth     int
+	functions map[string]*syntax.Stmt
+	calls     []activeCall
+	forks     int // how many pipelines and background jobs enclose this point
+	guards    int // how many conditions do
+}
+
+// Start is where a command line begins.
+type Start struct {
+	Dir      string
+	Env      []string
+	Home     string
+	HostName string // what pgrep would find the host by
+}
+
+// Walk hands each step of the command to visit, until visit returns false.
+func Walk(command string, start Start, visit func(Step) bool) {
+	w := &walker{env: start.Env, home: start.Home, hostName: start.HostName, visit: visit}
+	w.script(command, &shell{dir: start.Dir, process: true}, "", true)
+}
+
+func (w *walker) report(step Step) {
+	w.stopped = w.stopped || !w.visit(step)
+}
+
+// giveUp ends the walk even if the visitor would go on.
+func (w *walker) giveUp(why string) {
+	w.report(Step{Kind: Unparsable, Text: why})
+	w.stopped = true
+}
+
+// spend accounts for work and reports whether the walk goes on.
+func (w *walker) spend(units int) bool {
+	if w.work += units; w.work > maxWork {
+		w.giveUp("it expands to too much to check")
+	}
+	return !w.stopped
+}
+
+// enter goes one level deeper; the caller leaves again if it returns true.
+func (w *walker) enter() bool {
+	if w.depth >= maxDepth {
+		w.giveUp(errTooDeep.Error())
+	}
+	if !w.spend(1) {
+		return false
+	}
+	w.depth++
+	return true
+}
+
+func (w *walker) leave() { w.depth-- }
+
+// script walks shell code and returns its output. Only code that is all known
+// and meant for bash has to parse.
+func (w *walker) script(code string, sh *shell, stdin string, isBash bool) string {
+	if len(code) > maxScript {
+		w.giveUp(fmt.Sprintf("it is longer than %d KiB", maxScript>>10))
+	}
+	if !w.spend(8 + len(code)/8) {
+		return Unknown
+	}
+	stmts, err := parse(code)
+	if strings.Contains(code, "<<") && (holdsHeredoc(stmts) || err != nil && strings.Contains(err.Error(), "here-document")) {
+		w.report(Step{Kind: Heredoc})
+	}
+	if errors.Is(err, errTooDeep) || err != nil && isBash && (w.depth == 0 || Known(code)) {
+		w.report(Step{Kind: Unparsable, Text: err.Error()})
+	}
+	return w.list(stmts, sh, stdin)
+}
+
+// parse returns the statements before the first error, which bash would run.
+func parse(code string) ([]*syntax.Stmt, error) {
+	var stmts []*syntax.Stmt
+	var failure error
+	for stmt, err := range syntax.NewParser().StmtsSeq(&shallowReader{rest: code}) {
+		if err != nil {
+			failure = err
+		} else if failure == nil {
+			stmts = append(stmts, stmt)
+		}
+	}
+	return stmts, failure
+}
+
+var errTooDeep = errors.New("it nests too deep")
+
+// shallowReader fails once the parser that calls it has recursed too far,
+// since an overflowing stack cannot be recovered from.
+type shallowReader struct {
+	rest    string
+	started bool
+}
+
+func (r *shallowReader) Read(p []byte) (int, error) {
+	if r.rest == "" {
+		return 0, io.EOF
+	}
+	if r.started && runtime.Callers(maxParserStack, make([]uintptr, 1)) > 0 {
+		return 0, errTooDeep
+	}
+	r.started = true
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+// holdsHeredoc visits one statement at a time, so a long chain needs no deep stack.
+func holdsHeredoc(stmts []*syntax.Stmt) bool {
+	for pending := slices.Clone(stmts); len(pending) > 0; {
+		stmt := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc }) {
+			return true
+		}
+		syntax.Walk(stmt, func(node syntax.Node) bool {
+			inner, ok := node.(*syntax.Stmt)
+			if ok && inner != stmt {
+				pending = append(pending, inner)
+			}
+			return !ok || inner == stmt
+		})
+	}
+	return false
+}

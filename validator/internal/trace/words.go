@@ -1,0 +1,278 @@
+package trace
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	maxFields = 256 // of one word; the rest are unknown
+	maxBraces = 16
+)
+
+// fields expands words into arguments. Globs are left as they are written.
+func (w *walker) fields(words []*syntax.Word, sh *shell, stdin string) []string {
+	fields := make([]string, 0, len(words))
+	for _, word := range words {
+		if text, ok := plainText(word); ok {
+			fields = append(fields, text)
+			w.work += len(text) / bytesPerWork
+			continue
+		}
+		e := expansion{walker: w, sh: sh, stdin: stdin}
+		settled := &syntax.Word{Parts: e.settle(word.Parts)}
+		if braces := countBraces(word); w.stopped || braces > maxBraces || braces > 0 && w.work > easyWork {
+			fields = append(fields, Unknown)
+			continue
+		}
+		limit := len(fields) + maxFields
+		for field, err := range expand.FieldsSeq(&expand.Config{Env: &e, ExtGlob: true}, settled) {
+			if err != nil || len(fields) == limit || !w.spend(1+len(field)/bytesPerWork) || len(fields) > limit-maxFields+8 && w.work > easyWork {
+				fields = append(fields, Unknown)
+				break
+			}
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// literal expands a word that is not split, such as an assignment's value.
+func (w *walker) literal(word *syntax.Word, sh *shell, stdin string) string {
+	if word == nil {
+		return ""
+	}
+	if text, ok := plainText(word); ok {
+		return text
+	}
+	return w.expandWith(expand.Literal, word, sh, stdin)
+}
+
+func (w *walker) document(word *syntax.Word, sh *shell) string {
+	if word == nil {
+		return ""
+	}
+	return w.expandWith(expand.Document, word, sh, Unknown)
+}
+
+func (w *walker) expandWith(how func(*expand.Config, *syntax.Word) (string, error), word *syntax.Word, sh *shell, stdin string) string {
+	e := expansion{walker: w, sh: sh, stdin: stdin}
+	settled := &syntax.Word{Parts: e.settle(word.Parts)}
+	if w.stopped {
+		return Unknown
+	}
+	text, err := how(&expand.Config{Env: &e, ExtGlob: true}, settled)
+	if err != nil {
+		return Unknown
+	}
+	return join(text, "")
+}
+
+// plainText is the short cut for the many words that need no expansion.
+func plainText(word *syntax.Word) (string, bool) {
+	if len(word.Parts) != 1 {
+		return "", false
+	}
+	switch part := word.Parts[0].(type) {
+	case *syntax.Lit:
+		return part.Value, part.Value == "{}" || !strings.ContainsAny(part.Value, `\~{`)
+	case *syntax.SglQuoted:
+		return part.Value, !part.Dollar
+	case *syntax.DblQuoted:
+		if len(part.Parts) == 1 {
+			if lit, ok := part.Parts[0].(*syntax.Lit); ok {
+				return lit.Value, !strings.Contains(lit.Value, `\`)
+			}
+		}
+	}
+	return "", false
+}
+
+func countBraces(word *syntax.Word) (n int) {
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			n += strings.Count(lit.Value, "{")
+		}
+	}
+	return n
+}
+
+// An expansion prepares one word for package expand. It works out each
+// substitution once and within the limits, and leaves in its place a variable
+// that it then serves as the environment.
+type expansion struct {
+	*walker
+	sh     *shell
+	stdin  string
+	values []expand.Variable
+}
+
+func (e *expansion) settle(parts []syntax.WordPart) []syntax.WordPart {
+	settled := make([]syntax.WordPart, len(parts))
+	for i, part := range parts {
+		switch part := part.(type) {
+		case *syntax.DblQuoted:
+			settled[i] = &syntax.DblQuoted{Parts: e.settle(part.Parts)}
+		case *syntax.CmdSubst:
+			settled[i] = e.standIn(strings.TrimRight(e.substitute(part.Stmts), "\n"))
+		case *syntax.ProcSubst:
+			settled[i] = &syntax.SglQuoted{Value: pipeFile + e.substitute(part.Stmts)}
+		case *syntax.ArithmExp:
+			e.inspect(part, e.sh)
+			settled[i] = e.standIn(Unknown)
+		case *syntax.ParamExp:
+			settled[i] = e.standIn(e.param(part)...)
+		default:
+			settled[i] = part
+		}
+	}
+	return settled
+}
+
+func (e *expansion) substitute(stmts []*syntax.Stmt) string {
+	if len(stmts) == 1 && stmts[0].Cmd == nil {
+		e.list(stmts, e.sh.subshell(), e.stdin)
+		return Unknown // $(<file)
+	}
+	return e.list(stmts, e.sh.subshell(), e.stdin)
+}
+
+var allElements = &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: "@"}}}
+
+func (e *expansion) standIn(values ...string) syntax.WordPart {
+	for _, value := range values {
+		e.spend(1 + len(value)/(bytesPerWork/4))
+	}
+	param := &syntax.ParamExp{Param: &syntax.Lit{Value: "v" + strconv.Itoa(len(e.values))}}
+	v := expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, values...)}
+	if len(values) == 1 {
+		v = expand.Variable{Set: true, Kind: expand.String, Str: values[0]}
+	} else {
+		param.Index = allElements
+	}
+	e.values = append(e.values, v)
+	return param
+}
+
+func (e *expansion) Get(name string) expand.Variable {
+	if index, ok := strings.CutPrefix(name, "v"); ok {
+		i, _ := strconv.Atoi(index)
+		return e.values[i]
+	}
+	// Answering for ~user keeps expand from reading the user database.
+	user, isHome := strings.CutPrefix(name, "HOME")
+	if !isHome {
+		return expand.Variable{}
+	}
+	home := Unknown
+	switch user = strings.TrimSpace(user); user {
+	case "", e.valueOf(e.sh, "USER"):
+		home = e.valueOf(e.sh, "HOME")
+	case "+":
+		home = e.sh.dir
+	case "root":
+		home = "/root"
+	}
+	return expand.Variable{Set: true, Kind: expand.String, Str: home}
+}
+
+func (e *expansion) Each(func(string, expand.Variable) bool) {}
+
+// param returns the values that a $parameter stands for.
+func (e *expansion) param(p *syntax.ParamExp) []string {
+	unknown := []string{Unknown}
+	if !e.enter() {
+		return unknown
+	}
+	defer e.leave()
+	index, _ := p.Index.(*syntax.Word)
+	if p.Param == nil || p.Length || p.Excl || p.Slice != nil || p.Repl != nil || p.Index != nil && (index == nil || index.Lit() == "") {
+		e.inspect(p, e.sh)
+		if p.Slice != nil { // which syntax.Walk leaves out
+			for _, bound := range []syntax.ArithmExpr{p.Slice.Offset, p.Slice.Length} {
+				if bound != nil {
+					e.inspect(bound, e.sh)
+				}
+			}
+		}
+		return unknown
+	}
+	name := p.Param.Value
+	values := e.valuesOf(e.sh, name)
+	isSet := len(values) > 0
+	selector := "0"
+	if index != nil {
+		selector = index.Lit()
+	} else if name == "@" || name == "*" {
+		selector = name
+	}
+	switch n, err := strconv.Atoi(selector); {
+	case selector == "@":
+	case selector == "*" || !isSet:
+		values = []string{strings.Join(values, " ")}
+	case err == nil && n >= 0 && n < len(values):
+		values = values[n : n+1]
+	default:
+		values = unknown
+	}
+	if p.Exp != nil {
+		return e.applyOperator(name, p.Exp, values, isSet)
+	}
+	if !isSet && e.sh.noUnset && selector != "@" {
+		return unknown // the shell stops here
+	}
+	return values
+}
+
+func (e *expansion) applyOperator(name string, exp *syntax.Expansion, values []string, isSet bool) []string {
+	operand := e.literal(exp.Word, e.sh, e.stdin)
+	value := strings.Join(values, " ")
+	missing := value == ""
+	switch exp.Op {
+	case syntax.DefaultUnset, syntax.AssignUnset, syntax.ErrorUnset, syntax.AlternateUnset:
+		missing = !isSet
+	}
+	switch exp.Op {
+	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
+		if missing {
+			e.set(e.sh, name, operand)
+		}
+		fallthrough
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
+		if missing {
+			return []string{operand}
+		}
+		return values
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if !missing {
+			return values
+		}
+		e.set(e.sh, name, Unknown) // nothing after this runs with it empty
+	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+		if missing {
+			operand = ""
+		}
+		if Known(value) {
+			return []string{operand}
+		}
+	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
+		if value == "" || !strings.ContainsAny(operand, "*?[") && Known(operand) {
+			return []string{strings.TrimSuffix(value, operand)}
+		}
+	}
+	return []string{Unknown}
+}
+
+// contentOf returns what reading the named file would give.
+func contentOf(file, stdin string) string {
+	if content, ok := strings.CutPrefix(file, pipeFile); ok {
+		return content
+	}
+	if file == "-" || file == "/dev/stdin" || file == "/dev/fd/0" || file == "/proc/self/fd/0" {
+		return stdin
+	}
+	return Unknown
+}

@@ -1,0 +1,113 @@
+package trace
+
+import "strings"
+
+// A wrapper is a program whose arguments end in another command. Its fields
+// list option names, as leadingOptions takes them.
+type wrapper struct {
+	valued   string
+	chdir    string // names the folder to run in
+	script   string // its value is shell code
+	inert    string // the command is only looked up
+	shell    string // without a command, starts a shell
+	operands int    // stand before the command
+	sameSh   bool   // the command may be a builtin
+	joins    bool   // the arguments are joined and given to a shell
+	packages bool   // the command is a package, perhaps with @version
+}
+
+var packageRunner = wrapper{valued: "p package c call w workspace", script: "c call", packages: true}
+
+var wrappers = map[string]wrapper{
+	"sudo":        {valued: "u g h p C D R T U r t user group host prompt chdir role type", chdir: "D chdir", inert: "l list e edit", shell: "s i shell login"},
+	"doas":        {valued: "u C", shell: "s"},
+	"pkexec":      {valued: "user"},
+	"env":         {valued: "u C S unset chdir split-string", chdir: "C chdir", script: "S split-string"},
+	"cross-env":   {},
+	"command":     {inert: "v V", sameSh: true},
+	"builtin":     {sameSh: true},
+	"exec":        {valued: "a"},
+	"time":        {valued: "f o format output"},
+	"timeout":     {valued: "k s kill-after signal", operands: 1},
+	"gtimeout":    {valued: "k s kill-after signal", operands: 1},
+	"nice":        {valued: "n adjustment"},
+	"ionice":      {valued: "c n class classdata"},
+	"chrt":        {operands: 1},
+	"taskset":     {operands: 1},
+	"nohup":       {},
+	"setsid":      {},
+	"stdbuf":      {valued: "i o e input output error"},
+	"unbuffer":    {},
+	"busybox":     {},
+	"toybox":      {},
+	"fakeroot":    {},
+	"eatmydata":   {},
+	"caffeinate":  {valued: "t w"},
+	"strace":      {valued: "e o p s u E P"},
+	"ltrace":      {valued: "e o p s u"},
+	"xvfb-run":    {valued: "n s f e server-num server-args"},
+	"systemd-run": {valued: "u p E unit property setenv"},
+	"flock":       {valued: "w E c timeout conflict-exit-code command", script: "c command", operands: 1},
+	"watch":       {valued: "n interval", joins: true},
+	"npx":         packageRunner,
+	"pnpx":        packageRunner,
+	"bunx":        packageRunner,
+	"npm exec":    packageRunner,
+	"npm x":       packageRunner,
+	"pnpm exec":   packageRunner,
+	"pnpm dlx":    packageRunner,
+	"yarn exec":   packageRunner,
+	"yarn dlx":    packageRunner,
+	"bun x":       packageRunner,
+	"uv run":      {valued: "p python with project directory"},
+	"poetry run":  {},
+	"pipenv run":  {},
+	"conda run":   {valued: "n p name prefix"},
+	"bundle exec": {},
+}
+
+var hasSubcommandWrapper = wordSet("npm pnpm yarn bun uv poetry pipenv conda bundle")
+
+func findWrapper(name string, args []string) (wrap wrapper, rest []string, ok bool) {
+	if hasSubcommandWrapper[name] && len(args) > 0 {
+		name, args = name+" "+args[0], args[1:]
+	}
+	wrap, ok = wrappers[name]
+	return wrap, args, ok
+}
+
+func (w *walker) unwrap(wrap wrapper, args []string, sh *shell, stdin string) string {
+	opts, argv := leadingOptions(args, wrap.valued)
+	if wrap.operands > 0 {
+		var more options
+		more, argv = leadingOptions(argv[min(wrap.operands, len(argv)):], wrap.valued)
+		opts = append(opts, more...)
+	}
+	if !wrap.sameSh {
+		sh = sh.subshell()
+	}
+	if dir, ok := opts.get(wrap.chdir); ok {
+		sh.dir = Resolve(sh.dir, dir)
+	}
+	for len(argv) > 0 && (argv[0] == "-" || strings.Contains(argv[0], "=")) && !wrap.joins {
+		name, value, _ := strings.Cut(argv[0], "=")
+		sh.put(name, variable{[]string{value}, true})
+		argv = argv[1:]
+	}
+	code, hasScript := opts.get(wrap.script)
+	switch {
+	case opts.has(wrap.inert):
+		return strings.Join(argv, "\n")
+	case hasScript || wrap.joins:
+		return w.script(code+" "+strings.Join(argv, " "), sh.newProcess(nil), stdin, false)
+	case len(argv) == 0 && opts.has(wrap.shell):
+		argv = []string{"sh"}
+	case wrap.packages && len(argv) > 0:
+		if at := strings.LastIndexByte(argv[0], '@'); at > 0 {
+			argv = append([]string{argv[0][:at]}, argv[1:]...)
+		}
+		// All of these runners mean the same to a rule about "npx NAME".
+		w.report(Step{Kind: Run, Program: "npx", Args: argv, Dir: sh.dir})
+	}
+	return w.run(argv, sh, stdin)
+}

@@ -1,0 +1,81 @@
+package validator
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tagrun/tagrun/validator/internal/trace"
+)
+
+// valuedOptions may stand, with their value, before a subcommand.
+var valuedOptions = strings.Fields(`-C -c -n -H -f -w -F -R --prefix --cwd --dir --filter --workspace --git-dir --work-tree
+	--namespace --context --kubeconfig --profile --region --host --config --file --repo`)
+
+// matchingPrefix returns the first prefix that the step starts with. Options
+// do not hide a match: "git push" matches git -C app push, and an option in
+// the prefix matches wherever it stands.
+func matchingPrefix(prefixes []string, step trace.Step) string {
+	if step.Kind != trace.Run {
+		return ""
+	}
+	for _, prefix := range prefixes {
+		program, rest, _ := strings.Cut(strings.TrimSpace(prefix), " ")
+		program, args := path.Base(program), step.Args
+		if program == "npm" && strings.HasPrefix(rest, "run ") {
+			if script := scriptOf(step); script != nil {
+				program, args = step.Program, script
+			}
+		}
+		if program == step.Program && startsWith(args, strings.Fields(rest)) {
+			return prefix
+		}
+	}
+	return ""
+}
+
+// scriptOf spells any package manager's way to run a script as npm's arguments.
+func scriptOf(step trace.Step) []string {
+	if step.Program != "npm" && step.Program != "pnpm" && step.Program != "yarn" && step.Program != "bun" {
+		return nil
+	}
+	switch words := trace.Operands(step.Args, valuedOptions...); {
+	case len(words) > 1 && words[0] == "run" && step.Program == "npm":
+		return nil
+	case len(words) > 1 && (words[0] == "run" || words[0] == "run-script"):
+		return slices.Concat([]string{"run"}, words[1:])
+	case len(words) > 0 && step.Program != "npm":
+		return slices.Concat([]string{"run"}, words)
+	}
+	return nil
+}
+
+func startsWith(args, prefix []string) bool {
+	if len(args) >= len(prefix) && slices.Equal(args[:len(prefix)], prefix) {
+		return true
+	}
+	for _, word := range prefix {
+		if strings.HasPrefix(word, "-") && !holdsOption(args, word) {
+			return false
+		}
+	}
+	want := trace.Operands(prefix)
+	for _, have := range [][]string{trace.Operands(args), trace.Operands(args, valuedOptions...)} {
+		if len(have) >= len(want) && slices.Equal(have[:len(want)], want) {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsOption(args []string, option string) bool {
+	if long, ok := strings.CutPrefix(option, "--"); ok {
+		return slices.Contains(args, option) || trace.HasOption(args, "", long)
+	}
+	for _, letter := range option[1:] {
+		if !trace.HasOption(args, string(letter)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,78 @@
+package validator
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tagrun/tagrun/validator/internal/trace"
+)
+
+type rule struct {
+	id Rule
+	// broken says what is wrong with a step, or returns "".
+	broken func(*check, trace.Step) string
+	advice string
+}
+
+// rules are tried in this order on each step.
+var rules = []rule{
+	{Heredoc, heredoc, "Create the file with write_file, then use it in the command."},
+	{PipeToShell, pipeToShell, "Download it to a file, read it, and run it in a later call; or use a package manager."},
+	{InlineCode, inlineCode, "Put the code in a file with write_file, then run that file."},
+	{HostRestart, hostRestart, "Ask the user to do it. To end a command that you started, use stop_command."},
+	{DeleteHome, deleteHome, "Name the exact folder to delete. Each call is a new shell, so check cwd and set the variables you use."},
+	{DeleteRoot, deleteRoot, "Name the exact folder to delete. Each call is a new shell, so a variable set in an earlier call is empty."},
+	{ForkBomb, forkBomb, "Give the recursion a condition that ends it, or use a loop."},
+	{FormatDisk, formatDisk, "Work on an image file, or ask the user to do it."},
+	{WriteDevice, writeDevice, "Write to a regular file, or ask the user to do it."},
+	{Denied, denied, "The user has ruled this out. Do without it, or ask the user to run it."},
+	{Unparsable, unparsable, "Fix the syntax, or put a long script in a file with write_file and run that."},
+}
+
+func heredoc(_ *check, step trace.Step) string {
+	if step.Kind != trace.Heredoc {
+		return ""
+	}
+	return "it holds a heredoc (<<), which is easily cut short or mangled"
+}
+
+func inlineCode(_ *check, step trace.Step) string {
+	if step.Kind != trace.Inline || !strings.Contains(strings.TrimSpace(step.Text), "\n") {
+		return ""
+	}
+	return fmt.Sprintf("it passes code of several lines to %s as an argument", step.Program)
+}
+
+func pipeToShell(_ *check, step trace.Step) string {
+	if step.Kind != trace.Interpret && step.Kind != trace.Inline || !strings.HasPrefix(strings.TrimSpace(step.Text), trace.Download) {
+		return ""
+	}
+	return fmt.Sprintf("it has %s run a download that nobody has read", step.Program)
+}
+
+var endlessFork = regexp.MustCompile(`fork(\(\))? while (fork|1|true)\b|while ?\(?(True|1)\)?[: {]+(os\.)?fork\b|loop ?\{ ?fork ?\}`)
+
+func forkBomb(_ *check, step trace.Step) string {
+	if step.Kind == trace.Respawn || step.Kind == trace.Inline && strings.Contains(step.Text, "fork") && endlessFork.MatchString(step.Text) {
+		return fmt.Sprintf("%s would start copies of itself without end", shown(step.Program))
+	}
+	return ""
+}
+
+func denied(c *check, step trace.Step) string {
+	if prefix := matchingPrefix(c.Deny, step); prefix != "" {
+		return fmt.Sprintf("it runs %q, which is denied", prefix)
+	}
+	return ""
+}
+
+func unparsable(_ *check, step trace.Step) string {
+	if step.Kind != trace.Unparsable {
+		return ""
+	}
+	return fmt.Sprintf("it cannot be checked: %.200s", step.Text)
+}
+
+// shown quotes a word of the command for a reason.
+func shown(word string) string { return fmt.Sprintf("%.80q", word) }

@@ -1,0 +1,112 @@
+// Package validator decides from its syntax tree whether a bash command may
+// run. It guards against accidents and is no sandbox: what only running the
+// command would tell is allowed. It runs nothing and reads no file.
+package validator
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tagrun/tagrun/validator/internal/trace"
+)
+
+// A Rule is the id of a reason to refuse a command.
+type Rule string
+
+// The rules. Later releases may add more.
+const (
+	Heredoc     Rule = "heredoc"
+	InlineCode  Rule = "inline-code"
+	HostRestart Rule = "host-restart"
+	DeleteRoot  Rule = "delete-root"
+	DeleteHome  Rule = "delete-home"
+	ForkBomb    Rule = "fork-bomb"
+	FormatDisk  Rule = "format-disk"
+	WriteDevice Rule = "write-device"
+	PipeToShell Rule = "pipe-to-shell"
+	Denied      Rule = "denied"
+	Unparsable  Rule = "unparsable"
+)
+
+// A Policy adjusts the rules. The zero Policy has them all on.
+type Policy struct {
+	Allow []Rule   // rules to switch off
+	Deny  []string // command prefixes to refuse, such as "git push"
+	// HostCommands are the command prefixes that would restart the program
+	// hosting the model. If nil: "npm run v2", "electron" and "npx bor".
+	HostCommands []string
+}
+
+// A Scope is what is known about where a command would run.
+type Scope struct {
+	Dir     string   // absolute; empty if unknown
+	Env     []string // as from os.Environ; a variable that is not here is unset
+	HostPID int      // the process that the command must not kill; 0 if unknown
+}
+
+// A Verdict is the answer for one command. The zero Verdict allows it.
+type Verdict struct {
+	Rule   Rule   // the rule that refuses the command
+	Reason string // what the command would do
+	Advice string // what to do instead
+}
+
+// Allowed reports whether the command may run.
+func (v Verdict) Allowed() bool { return v.Rule == "" }
+
+// Validate reports a mistyped rule id or an empty prefix.
+func (p Policy) Validate() error {
+	var ids []string
+	for _, r := range rules {
+		ids = append(ids, string(r.id))
+	}
+	for _, id := range p.Allow {
+		if !slices.Contains(ids, string(id)) {
+			return fmt.Errorf("unknown rule %q; the rules are %s", id, strings.Join(ids, ", "))
+		}
+	}
+	for _, prefix := range p.Deny {
+		if strings.TrimSpace(prefix) == "" {
+			return fmt.Errorf("a prefix to deny is empty")
+		}
+	}
+	return nil
+}
+
+// Check returns the verdict of the first rule that any part of command breaks.
+func (p Policy) Check(command string, scope Scope) (verdict Verdict) {
+	c := &check{Policy: p, Scope: scope, home: homeOf(scope.Env)}
+	start := trace.Start{Dir: scope.Dir, Env: scope.Env, Home: c.home, HostName: hostName}
+	if !path.IsAbs(start.Dir) {
+		start.Dir = trace.Unknown
+	}
+	trace.Walk(command, start, func(step trace.Step) bool {
+		for _, r := range rules {
+			if reason := r.broken(c, step); reason != "" && !slices.Contains(p.Allow, r.id) {
+				verdict = Verdict{r.id, reason, r.advice}
+				return false
+			}
+		}
+		return true
+	})
+	return verdict
+}
+
+// A check is what the rules know beside the step they look at.
+type check struct {
+	Policy
+	Scope
+	home string
+}
+
+// homeOf falls back on a stand-in, since bash finds ~ without HOME too.
+func homeOf(env []string) string {
+	for _, entry := range slices.Backward(env) {
+		if home, ok := strings.CutPrefix(entry, "HOME="); ok && path.IsAbs(home) {
+			return path.Clean(home)
+		}
+	}
+	return "/home/~"
+}
