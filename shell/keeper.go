@@ -1,0 +1,112 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// startPatience bounds the wait for a keeper that someone has stopped.
+const startPatience = 20 * time.Second
+
+var errNotSent = errors.New("its keeper process is gone")
+
+// A keeper is the host's handle on a keeper process.
+type keeper struct {
+	process *os.Process
+	link    *link
+}
+
+func startKeeper(config Config) (*keeper, error) {
+	executable, err := selfExecutable()
+	if err != nil {
+		return nil, startError(err)
+	}
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, startError(err)
+	}
+	defer null.Close()
+	ends, err := socketPairCloseOnExec()
+	if err != nil {
+		return nil, startError(err)
+	}
+	syscall.SetNonblock(ends[0], true)
+	k, theirs := &keeper{link: newLink(ends[0])}, os.NewFile(uintptr(ends[1]), "host")
+	args := []string{keeperName}
+	if config.Sandbox {
+		args = append(args, sandboxArg)
+	}
+	k.process, err = os.StartProcess(executable, args, &os.ProcAttr{
+		// Its few threads mostly block in system calls, whatever the machine's size.
+		Env:   append([]string{"GOMAXPROCS=3"}, os.Environ()...),
+		Files: []*os.File{null, null, null, theirs},
+		// In a session of its own, it outlives a signal to the host's group.
+		Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	theirs.Close()
+	if err != nil {
+		k.link.file.Close()
+		return nil, startError(err)
+	}
+	if config.Sandbox {
+		if _, err := k.ask(message{kind: sandboxMessage, fields: config.Writable}); err != nil {
+			k.dismiss()
+			return nil, fmt.Errorf("cannot set up the sandbox: %w", err)
+		}
+	}
+	return k, nil
+}
+
+func (k *keeper) start(command Command, output []int) (pid int, err error) {
+	request := message{startMessage, append([]string{command.Dir, command.Script}, command.Env...), slices.Clone(output)}
+	if slices.ContainsFunc(request.fields, func(field string) bool { return strings.IndexByte(field, 0) >= 0 }) {
+		return 0, startError(errors.New("it holds a NUL byte"))
+	}
+	for _, file := range command.Files {
+		request.fds = append(request.fds, int(file.Fd()))
+	}
+	reply, err := k.ask(request)
+	if err != nil {
+		return 0, startError(err)
+	}
+	return strconv.Atoi(reply.fields[0])
+}
+
+func (k *keeper) ask(request message) (message, error) {
+	k.link.file.SetDeadline(time.Now().Add(startPatience))
+	defer k.link.file.SetDeadline(time.Time{})
+	if k.link.send(request) != nil {
+		return message{}, errNotSent
+	}
+	reply, err := k.link.receive()
+	switch {
+	case errors.Is(err, syscall.ECONNRESET): // it died with the request unread
+		return reply, errNotSent
+	case err != nil:
+		k.abort()
+		return reply, fmt.Errorf("its keeper process does not answer: %w", err)
+	case reply.kind == failedMessage:
+		return reply, errors.New(reply.fields[0])
+	}
+	return reply, nil
+}
+
+func (k *keeper) abort() { k.process.Kill() }
+
+// close lets the keeper finish what it is doing, and reaps it.
+func (k *keeper) close() {
+	k.link.file.Close()
+	k.process.Wait()
+}
+
+// dismiss ends a keeper that has no command, without waiting for it to boot.
+func (k *keeper) dismiss() {
+	k.abort()
+	k.close()
+}

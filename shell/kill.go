@@ -1,0 +1,126 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const (
+	termGrace    = 1500 * time.Millisecond
+	killPatience = 2 * time.Second
+	killInterval = 10 * time.Millisecond
+)
+
+// A process is a row of the system's process table.
+type process struct {
+	pid, parent, group int
+	born               uint64 // tells it from a later process with the same pid
+	name               string
+	zombie             bool
+}
+
+// kill ends the tree and returns the processes that would not die.
+func (t *tree) kill() (survivors []string) {
+	if t == nil || t.goneWithin(0) {
+		return nil
+	}
+	self := os.Getpid()
+	members := func() []process {
+		return familyOf(func(p process) bool { return p.parent == self || !adoptsOrphans && p.group == t.shell })
+	}
+	// A stopped process has to go on before it can handle SIGTERM.
+	signalAll(members(), t.shell, syscall.SIGTERM, syscall.SIGCONT)
+	if t.goneWithin(termGrace) {
+		return nil
+	}
+	// Repeated, because a process may fork between the listing and the signal.
+	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); {
+		signalAll(members(), t.shell, syscall.SIGKILL)
+		if t.goneWithin(killInterval) {
+			return nil
+		}
+	}
+	if survivors = names(members()); survivors == nil && !t.goneWithin(killInterval) {
+		return []string{"a process that is hidden from this user"}
+	}
+	return survivors
+}
+
+func (t *tree) goneWithin(limit time.Duration) bool {
+	select {
+	case <-t.gone:
+		return true
+	default:
+	}
+	select {
+	case <-t.gone:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// killAbandoned is the host's last resort when a keeper was itself killed. It
+// finds only what is still in the shell's group, or descends from that.
+func killAbandoned(group int) (survivors []string) {
+	for deadline := time.Now().Add(killPatience); ; time.Sleep(killInterval) {
+		family := familyOf(func(p process) bool { return p.group == group })
+		if survivors = names(family); survivors == nil || time.Now().After(deadline) {
+			return survivors
+		}
+		signalAll(family, group, syscall.SIGKILL)
+	}
+}
+
+// familyOf returns the processes that isRoot picks, and their descendants.
+func familyOf(isRoot func(process) bool) (family []process) {
+	children := map[int][]process{}
+	for _, p := range listProcesses() {
+		if isRoot(p) {
+			family = append(family, p)
+		} else {
+			children[p.parent] = append(children[p.parent], p)
+		}
+	}
+	for i := 0; i < len(family); i++ {
+		family = append(family, children[family[i].pid]...)
+		delete(children, family[i].pid)
+	}
+	return family
+}
+
+// signalAll signals the group as one, which no fork can slip past, and the
+// others one by one.
+func signalAll(family []process, group int, signals ...syscall.Signal) {
+	if slices.ContainsFunc(family, func(p process) bool { return p.group == group }) {
+		for _, signal := range signals {
+			syscall.Kill(-group, signal)
+		}
+	}
+	for _, p := range family {
+		// On Linux the handle is a pidfd: once we know that it is the process we
+		// listed, a reused pid cannot get the signal.
+		handle, err := os.FindProcess(p.pid)
+		if err != nil {
+			continue
+		}
+		if now, ok := describeProcess(p.pid); ok && now.born == p.born && now.group != group {
+			for _, signal := range signals {
+				handle.Signal(signal)
+			}
+		}
+		handle.Release()
+	}
+}
+
+func names(family []process) (names []string) {
+	for _, p := range family {
+		if !p.zombie {
+			names = append(names, fmt.Sprintf("%s (pid %d)", p.name, p.pid))
+		}
+	}
+	return names
+}

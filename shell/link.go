@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"encoding/binary"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+type messageKind byte
+
+// What a host and its keeper say to each other, and the fields of each.
+const (
+	startMessage   messageKind = iota // folder, script, environment…; with descriptors
+	killMessage                       // none
+	sandboxMessage                    // the writable folders; in reply, none
+	failedMessage                     // why
+	startedMessage                    // the shell's pid
+	exitedMessage                     // its wait status; other processes remain
+	endedMessage                      // its wait status; none remains
+	stuckMessage                      // the processes that would not die
+)
+
+const (
+	headerSize = 5 // the kind and the length
+	maxFiles   = 16
+)
+
+type message struct {
+	kind   messageKind
+	fields []string // free of NUL
+	fds    []int
+}
+
+// A link is one end of the socket between a host and a keeper.
+type link struct {
+	file    *os.File
+	conn    syscall.RawConn
+	sending sync.Mutex
+}
+
+func newLink(fd int) *link {
+	l := &link{file: os.NewFile(uintptr(fd), "keeper")}
+	l.conn, _ = l.file.SyscallConn() // fails only for a nil file
+	return l
+}
+
+func (l *link) send(m message) error {
+	payload := strings.Join(m.fields, "\x00")
+	frame := append(make([]byte, 0, headerSize+len(payload)), byte(m.kind))
+	frame = append(binary.BigEndian.AppendUint32(frame, uint32(len(payload))), payload...)
+	var rights []byte
+	if len(m.fds) > 0 {
+		rights = syscall.UnixRights(m.fds...)
+	}
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	n, err := retry(l.conn.Write, func(fd int) (int, error) { return syscall.SendmsgN(fd, frame, rights, nil, 0) })
+	if err == nil && n < len(frame) {
+		_, err = l.file.Write(frame[n:])
+	}
+	return err
+}
+
+func (l *link) receive() (m message, err error) {
+	header, rights := make([]byte, headerSize), make([]byte, syscall.CmsgSpace(4*maxFiles))
+	n, err := retry(l.conn.Read, func(fd int) (int, error) {
+		n, rightsSize, _, _, err := syscall.Recvmsg(fd, header, rights, 0)
+		if err == nil {
+			rights = rights[:rightsSize]
+		}
+		return n, err
+	})
+	if err != nil {
+		return m, err
+	}
+	if controls, _ := syscall.ParseSocketControlMessage(rights); len(controls) > 0 {
+		m.fds, _ = syscall.ParseUnixRights(&controls[0])
+	}
+	if _, err := io.ReadFull(l.file, header[n:]); err != nil {
+		return m, err
+	}
+	payload := make([]byte, binary.BigEndian.Uint32(header[1:]))
+	_, err = io.ReadFull(l.file, payload)
+	m.kind, m.fields = messageKind(header[0]), strings.Split(string(payload), "\x00")
+	return m, err
+}
+
+// retry repeats a system call until the descriptor is ready for it.
+func retry(await func(func(uintptr) bool) error, call func(fd int) (int, error)) (n int, err error) {
+	if waitErr := await(func(fd uintptr) bool {
+		for n, err = call(int(fd)); err == syscall.EINTR; {
+			n, err = call(int(fd))
+		}
+		return err != syscall.EAGAIN
+	}); waitErr != nil {
+		return 0, waitErr
+	}
+	return n, err
+}

@@ -1,0 +1,182 @@
+package shell
+
+import (
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	stdoutMemory = 64 << 10
+	stderrMemory = 32 << 10
+	// settleTime lets the tee of "cmd > >(tee log)" finish after the shell.
+	settleTime = 50 * time.Millisecond
+)
+
+// A Run is a started command. It is live until its last process has ended.
+type Run struct {
+	Stdout, Stderr *Stream
+	PGID           int // the shell's process group
+
+	started      time.Time
+	pipes        [2]*pipe
+	timer        *time.Timer
+	exited, done chan struct{}
+	exitOnce     sync.Once
+
+	mu       sync.Mutex
+	keeper   *keeper // nil once the tree is gone
+	state    State
+	backstop *time.Timer
+}
+
+// A State is a snapshot of a [Run].
+type State struct {
+	Exited    bool           // the shell has ended
+	Live      bool           // it, or a process that it left, still runs
+	Code      int            // its exit status, if Signal is 0
+	Signal    syscall.Signal // what ended it, if a signal did
+	KilledFor string         // the reason given to Kill, if Kill found it live
+	Elapsed   time.Duration  // until the shell's end, or until now
+	Survivors []string       // processes that could not be killed
+}
+
+func newRun(command Command, spool int64) (run *Run, childEnds []int, err error) {
+	run = &Run{
+		Stdout: newStream(stdoutMemory, spool), Stderr: newStream(stderrMemory, spool),
+		started: time.Now(), exited: make(chan struct{}), done: make(chan struct{}), state: State{Live: true},
+	}
+	for i, stream := range []*Stream{run.Stdout, run.Stderr} {
+		p, childEnd, err := newPipe(stream, command.Old, command.New)
+		if err != nil {
+			closeAll(childEnds)
+			run.closePipes()
+			return nil, nil, startError(err)
+		}
+		run.pipes[i], childEnds = p, append(childEnds, childEnd)
+	}
+	return run, childEnds, nil
+}
+
+// Exited is closed when the shell has ended and its output is captured. After
+// Kill, that waits for the whole tree.
+func (r *Run) Exited() <-chan struct{} { return r.exited }
+
+// Done is closed when the run is no longer live.
+func (r *Run) Done() <-chan struct{} { return r.done }
+
+// State returns the run's state now.
+func (r *Run) State() State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state := r.state
+	if !state.Exited {
+		state.Elapsed = time.Since(r.started)
+	}
+	return state
+}
+
+// Kill sends the whole tree SIGTERM and soon after SIGKILL. It does not wait;
+// Done follows within seconds even if a process cannot be signalled.
+func (r *Run) Kill(reason string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.keeper == nil || r.backstop != nil {
+		return
+	}
+	r.state.KilledFor = reason
+	r.backstop = time.AfterFunc(termGrace+killPatience+time.Second, r.keeper.abort)
+	r.keeper.link.send(message{kind: killMessage}) // a failure shows in awaitEnd
+}
+
+// Release frees the spool. The output in memory stays.
+func (r *Run) Release() {
+	r.Stdout.release()
+	r.Stderr.release()
+}
+
+// awaitEnd follows the keeper's reports until the tree is gone, and reports
+// whether the keeper can take another command.
+func (r *Run) awaitEnd() (reusable bool) {
+	for _, p := range r.pipes {
+		go p.pump()
+	}
+	link := r.keeper.link
+	status := syscall.WaitStatus(syscall.SIGKILL)
+	var ended time.Time
+	var survivors []string
+	var settle *time.Timer
+	for waiting := true; waiting; {
+		report, err := link.receive()
+		if err != nil {
+			survivors = killAbandoned(r.PGID)
+			break
+		}
+		if report.kind == exitedMessage || report.kind == endedMessage && ended.IsZero() {
+			code, _ := strconv.Atoi(report.fields[0])
+			status, ended = syscall.WaitStatus(code), time.Now()
+		}
+		switch report.kind {
+		case exitedMessage:
+			status, ended := status, ended
+			settle = time.AfterFunc(settleTime, func() { r.announceExit(status, ended) })
+		case endedMessage:
+			reusable, waiting = true, false
+		case stuckMessage:
+			survivors, waiting = report.fields, false
+		}
+	}
+	r.closePipes()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, timer := range []*time.Timer{settle, r.backstop} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+	if ended.IsZero() {
+		ended = time.Now()
+	}
+	r.recordExit(status, ended)
+	r.keeper, r.state.Live, r.state.Survivors = nil, false, survivors
+	return reusable
+}
+
+// announceExit tells of a shell that has left children behind.
+func (r *Run) announceExit(status syscall.WaitStatus, ended time.Time) {
+	for _, p := range r.pipes {
+		p.drain()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.state.KilledFor == "" && r.state.Live {
+		r.recordExit(status, ended)
+		r.exitOnce.Do(func() { close(r.exited) })
+	}
+}
+
+func (r *Run) recordExit(status syscall.WaitStatus, ended time.Time) {
+	r.state.Exited, r.state.Elapsed = true, ended.Sub(r.started)
+	if status.Signaled() {
+		r.state.Signal = status.Signal()
+	} else {
+		r.state.Code = status.ExitStatus()
+	}
+}
+
+func (r *Run) announceEnd() {
+	close(r.done)
+	r.exitOnce.Do(func() { close(r.exited) })
+}
+
+func (r *Run) closePipes() {
+	for _, p := range r.pipes {
+		if p != nil {
+			p.close()
+		}
+	}
+}

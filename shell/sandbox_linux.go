@@ -1,0 +1,19 @@
+package shell
+
+import "github.com/landlock-lsm/go-landlock/landlock"
+
+// confine restricts this process and all that it starts. Landlock's third
+// version (Linux 6.2) is the first that also stops truncation.
+func confine(writable []string) error {
+	rules := []landlock.Rule{
+		landlock.RODirs("/"),
+		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts").IgnoreIfMissing(),
+		landlock.RWDirs("/dev/shm").IgnoreIfMissing(), // POSIX semaphores and shared memory
+	}
+	for _, dir := range writable {
+		if dir != "" {
+			rules = append(rules, landlock.RWDirs(dir).WithRefer())
+		}
+	}
+	return landlock.V3.RestrictPaths(rules...)
+}

@@ -1,0 +1,168 @@
+// Package shell starts bash commands, captures their output and kills their
+// whole process trees.
+//
+// Each command runs under a keeper: a copy of the current executable, which
+// this package's init function turns into a small server before main starts.
+// On Linux a keeper inherits every orphan of its command, so none escapes, and
+// it kills them all when the program that started it dies.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// Starting a keeper costs more than starting bash, so a few idle ones are kept.
+const maxIdleKeepers = 2
+
+// Config is what all commands of a [Shell] share.
+type Config struct {
+	// Spool is how many bytes of each stream are kept on disk, beyond memory.
+	Spool int64
+	// Sandbox lets commands write only to harmless devices and under Writable.
+	Sandbox  bool
+	Writable []string
+}
+
+// A Command is a script for bash -c.
+type Command struct {
+	Script  string
+	Dir     string
+	Env     []string
+	Timeout time.Duration // kills the tree; 0 for never
+	Files   []*os.File    // become descriptors 3 and up; the caller closes them
+	// Old, if set, is replaced by New in the output before that is counted.
+	Old, New string
+}
+
+// A Shell starts commands. It is safe for concurrent use.
+type Shell struct {
+	config Config
+
+	mu      sync.Mutex
+	idle    []*keeper
+	live    map[*Run]struct{}
+	closed  bool
+	pending sync.WaitGroup // runs, and keepers yet to be reaped
+}
+
+// New returns a Shell, or an error if the sandbox cannot be set up.
+func New(config Config) (*Shell, error) {
+	s := &Shell{config: config, live: map[*Run]struct{}{}}
+	// The first keeper boots while the caller waits for its first command.
+	first, err := startKeeper(config)
+	if err != nil {
+		return nil, err
+	}
+	s.idle = append(s.idle, first)
+	return s, nil
+}
+
+// Start starts a command and does not wait for it.
+func (s *Shell) Start(command Command) (*Run, error) {
+	run, childEnds, err := newRun(command, s.config.Spool)
+	if err != nil {
+		return nil, err
+	}
+	err = s.launch(run, command, childEnds)
+	closeAll(childEnds)
+	if err != nil {
+		run.closePipes()
+		return nil, err
+	}
+	if command.Timeout > 0 {
+		run.timer = time.AfterFunc(command.Timeout, func() { run.Kill("timeout") })
+	}
+	s.mu.Lock()
+	s.live[run] = struct{}{}
+	closed := s.closed
+	s.mu.Unlock()
+	go s.follow(run)
+	if closed {
+		run.Kill(sessionEnded)
+	}
+	return run, nil
+}
+
+func (s *Shell) launch(run *Run, command Command, output []int) error {
+	for {
+		k, reused, err := s.takeKeeper()
+		if err != nil {
+			return err
+		}
+		run.keeper = k
+		if run.PGID, err = k.start(command, output); err == nil {
+			return nil
+		}
+		s.retire(k)
+		// An idle keeper may have been killed. Only a command that it never
+		// received is safe to send again.
+		if !reused || !errors.Is(err, errNotSent) {
+			return err
+		}
+	}
+}
+
+func (s *Shell) takeKeeper() (k *keeper, reused bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, false, errors.New("the shell is closed")
+	}
+	if last := len(s.idle) - 1; last >= 0 {
+		k, s.idle, reused = s.idle[last], s.idle[:last], true
+	} else if k, err = startKeeper(s.config); err != nil {
+		return nil, false, err
+	}
+	s.pending.Add(1)
+	return k, reused, nil
+}
+
+// retire ends a keeper that takeKeeper gave out.
+func (s *Shell) retire(k *keeper) {
+	k.close()
+	s.pending.Done()
+}
+
+func (s *Shell) follow(run *Run) {
+	k := run.keeper
+	reusable := run.awaitEnd()
+	s.mu.Lock()
+	delete(s.live, run)
+	keep := reusable && !s.closed && len(s.idle) < maxIdleKeepers
+	if keep {
+		s.idle = append(s.idle, k)
+	}
+	s.mu.Unlock()
+	// Only now, so that the caller's next command finds the keeper idle.
+	run.announceEnd()
+	if keep {
+		s.pending.Done()
+	} else {
+		s.retire(k)
+	}
+}
+
+const sessionEnded = "the session ended"
+
+// Close kills every live run and returns when all processes are gone. Output
+// stays readable until [Run.Release].
+func (s *Shell) Close() {
+	s.mu.Lock()
+	s.closed = true
+	for run := range s.live {
+		run.Kill(sessionEnded)
+	}
+	idle := s.idle
+	s.idle = nil
+	s.mu.Unlock()
+	for _, k := range idle {
+		k.dismiss()
+	}
+	s.pending.Wait()
+}
+
+func startError(err error) error { return fmt.Errorf("cannot start a command: %w", err) }

@@ -1,0 +1,155 @@
+package shell
+
+import (
+	"os"
+	"slices"
+	"sync"
+)
+
+// A Stream is the output of one descriptor. It keeps the start and the newest
+// part, so at most one gap lies between them. Offsets count from the first byte
+// ever written, and reading takes nothing away.
+type Stream struct {
+	// intake orders writes and followers, and is taken before mu.
+	intake    sync.Mutex
+	followers []*follower
+	finished  bool
+
+	mu         sync.Mutex
+	memory     headTail
+	spool      *os.File // unlinked; holds the first spooled bytes
+	spooled    int64
+	spoolLimit int64
+	grown      chan struct{}
+}
+
+type follower struct {
+	receive func(offset int64, data []byte)
+}
+
+func newStream(memory int, spool int64) *Stream {
+	return &Stream{memory: headTail{headSize: memory / 4, tailSize: memory - memory/4}, spoolLimit: spool}
+}
+
+// Size returns how many bytes have been written, kept or not.
+func (s *Stream) Size() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.memory.size
+}
+
+// Next reads into p from offset or, if that lies in the gap, from the gap's
+// end, and returns where it began. It stops short at the gap and at the end.
+func (s *Stream) Next(p []byte, offset int64) (start int64, n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if offset < s.spooled {
+		n, _ = s.spool.ReadAt(p[:min(int64(len(p)), s.spooled-offset)], offset)
+	}
+	from, copied := s.memory.next(p[n:], offset+int64(n))
+	if n == 0 {
+		return from, copied
+	}
+	if from == offset+int64(n) {
+		n += copied
+	}
+	return offset, n
+}
+
+// Grown returns a channel that is closed once the size exceeds the given one.
+func (s *Stream) Grown(size int64) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.memory.size > size {
+		return alreadyClosed()
+	}
+	if s.grown == nil {
+		s.grown = make(chan struct{})
+	}
+	return s.grown
+}
+
+func alreadyClosed() <-chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}
+
+// Follow hands receive all that is kept and then every later write, until stop
+// is called. The command waits for receive, which must not keep data.
+func (s *Stream) Follow(receive func(offset int64, data []byte)) (stop func()) {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	buffer := make([]byte, min(s.Size(), defaultPipeSize))
+	for start, n := s.Next(buffer, 0); n > 0; start, n = s.Next(buffer, start+int64(n)) {
+		receive(start, buffer[:n])
+	}
+	f := &follower{receive}
+	s.followers = append(s.followers, f)
+	return func() {
+		s.intake.Lock()
+		defer s.intake.Unlock()
+		s.followers = slices.DeleteFunc(s.followers, func(other *follower) bool { return other == f })
+	}
+}
+
+// add needs intake held.
+func (s *Stream) add(data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	s.mu.Lock()
+	offset := s.memory.size
+	s.spill(data)
+	s.memory.write(data)
+	if s.grown != nil {
+		close(s.grown)
+		s.grown = nil
+	}
+	s.mu.Unlock()
+	for _, f := range s.followers {
+		f.receive(offset, data)
+	}
+}
+
+// spill opens the spool only when memory is about to lose something.
+func (s *Stream) spill(data []byte) {
+	if s.spooled >= s.spoolLimit || s.memory.fits(len(data)) {
+		return
+	}
+	if s.spool == nil {
+		var err error
+		if s.spool, err = createSpool(); err != nil {
+			s.spoolLimit = 0
+			return
+		}
+		s.writeSpool(s.memory.head)
+		s.writeSpool(s.memory.tail)
+	}
+	s.writeSpool(data)
+}
+
+func (s *Stream) writeSpool(data []byte) {
+	n, err := s.spool.Write(data[:min(int64(len(data)), s.spoolLimit-s.spooled)])
+	s.spooled += int64(n)
+	if err != nil {
+		s.spoolLimit = s.spooled // a full disk costs only the spool
+	}
+}
+
+func createSpool() (*os.File, error) {
+	file, err := os.CreateTemp("", "tagrun-spool-")
+	if err == nil {
+		os.Remove(file.Name())
+	}
+	return file, err
+}
+
+func (s *Stream) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.spool != nil {
+		s.spool.Close()
+	}
+	s.spool, s.spooled, s.spoolLimit = nil, 0, 0
+}
