@@ -1,0 +1,142 @@
+package view
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const escape = 0x1b
+
+// Clean returns what a terminal would leave of the text, as plain UTF-8.
+func Clean(text string) string {
+	if isPlain(text) {
+		return text
+	}
+	var out strings.Builder
+	// Line by line, so that a sequence that never ends swallows one line at most.
+	for line := range strings.Lines(strings.ToValidUTF8(text, "\uFFFD")) {
+		line, ended := strings.CutSuffix(line, "\n")
+		out.WriteString(cleanLine(line))
+		if ended {
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// Progress bars also go back to the first column with these.
+var carriageReturns = strings.NewReplacer("\x1b[G", "\r", "\x1b[0G", "\r", "\x1b[1G", "\r", "\x00", "␀")
+
+func cleanLine(line string) string {
+	if isPlain(line) {
+		return line
+	}
+	line = carriageReturns.Replace(line)
+	for {
+		cut := strings.LastIndexByte(line, '\r')
+		if frame := dropControls(ansi.Strip(line[cut+1:])); cut < 0 || strings.TrimSpace(frame) != "" {
+			return frame
+		}
+		line = line[:cut]
+	}
+}
+
+func dropControls(text string) string {
+	kept := make([]rune, 0, len(text))
+	for _, r := range text {
+		if r == '\b' && len(kept) > 0 {
+			kept = kept[:len(kept)-1]
+		} else if r == '\t' || !unicode.IsControl(r) {
+			kept = append(kept, r)
+		}
+	}
+	return string(kept)
+}
+
+// Visible is Clean for a file or a command, of which nothing may go unseen:
+// control characters become their pictures.
+func Visible(text string) string {
+	if isPlain(text) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || !unicode.IsControl(r):
+			return r
+		case r < ' ':
+			return '␀' + r
+		}
+		return utf8.RuneError
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// isPlain reports whether text is ASCII with no control but line feed and tab.
+func isPlain[Text string | []byte](text Text) bool {
+	for i := range len(text) {
+		if c := text[i]; c > '~' || c < ' ' && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// Cut shortens text to about limit bytes and says how much is missing.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	limit -= partialRune([]byte(text[:limit]))
+	return fmt.Sprintf("%s[… %d more bytes]", text[:limit], len(text)-limit)
+}
+
+// isBinary takes a lone NUL for a separator, and a run of them for data.
+func isBinary(data []byte) bool {
+	odd := 0
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		switch {
+		case r == 0 && i > 0 && data[i-1] == 0, r == utf8.RuneError && size == 1:
+			odd++
+		case r != 0 && r < ' ' && r != escape && (r < '\a' || r > '\r'):
+			odd++
+		}
+		i += size
+	}
+	return odd >= 12 && odd*10 > len(data)*3
+}
+
+func describeBinary(size int64, start []byte) string {
+	return fmt.Sprintf("[%d bytes of binary data, starting % x]\n", size, start[:min(len(start), 4)])
+}
+
+// partialRune returns how many bytes at the end are an unfinished character.
+func partialRune(data []byte) int {
+	for n := 1; n < utf8.UTFMax && n <= len(data); n++ {
+		if !utf8.FullRune(data[len(data)-n:]) {
+			return n
+		}
+	}
+	return 0
+}
+
+// runeRemainder returns how many bytes at the start end an earlier character.
+func runeRemainder(data []byte) (n int) {
+	for n < min(len(data), utf8.UTFMax-1) && !utf8.RuneStart(data[n]) {
+		n++
+	}
+	return n
+}
+
+// partialEscape returns how many bytes at the end are an unfinished colour code.
+func partialEscape(data []byte) int {
+	rest := bytes.TrimSuffix(bytes.TrimRight(data, "0123456789;:?"), []byte("["))
+	if len(rest) > 0 && rest[len(rest)-1] == escape {
+		return len(data) - len(rest) + 1
+	}
+	return 0
+}

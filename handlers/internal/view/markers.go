@@ -1,0 +1,214 @@
+package view
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+)
+
+// A markerSet has a bit for each kind of failure marker in a line. Kinds are
+// counted apart, so a word that every line of a log has loses its weight.
+type markerSet uint64
+
+const (
+	strong = 3.0
+	medium = 1.5
+	weak   = 0.4
+)
+
+// markerKinds are words of English and of programmers, not of any one tool. An
+// underscore joins two words; capitals match only capitals.
+var markerKinds = []struct {
+	weight float64
+	words  string
+}{
+	{strong, "FAIL FAILED FAILURE FAILURES not_ok ✕ ✗ ✖ ✘ × ❌"},
+	{strong, "error: error[ error!"},
+	{strong, "ERROR ERR CRITICAL SEVERE"},
+	{strong, "*Error *Exception"},
+	{strong, "panic panicked traceback segfault segmentation_fault core_dumped sigsegv sigabrt aborted abort_trap"},
+	{strong, "fatal"},
+	{strong, "caused_by"},
+	{strong, "data_race deadlock of_memory overflow addresssanitizer"},
+	{strong, "undefined_reference unhandled uncaught"},
+	{medium, "error errors err"},
+	{medium, "fail failed failure failing exception"},
+	{medium, "assert assertion"},
+	{medium, "cannot can't could_not couldn't unable_to"},
+	{medium, "no_such not_found missing undefined undeclared unresolved unknown not_exist"},
+	{medium, "denied refused rejected forbidden unauthorized not_permitted no_space already_in"},
+	{medium, "invalid illegal unexpected mismatch conflict corrupt corrupted malformed unsupported"},
+	{medium, "timed_out killed crashed exceeded"},
+	{medium, "expected want actual"},
+	{weak, "warning warn deprecated"},
+}
+
+// A markerIndex finds markers. Its filters hash the first four bytes of each,
+// which rules out most lines at a fraction of the cost of reading their words.
+type markerIndex struct {
+	byWord               map[string]markerSet
+	anyStart, strongOnly gramFilter
+}
+
+type gramFilter [1 << 13]bool
+
+func gramSlot(gram uint32) uint32 { return (gram | 0x20202020) * 0x9E3779B1 >> 19 }
+
+func (f *gramFilter) add(word string) {
+	var gram uint32
+	for _, c := range []byte(strings.ReplaceAll(strings.TrimPrefix(word, "*"), "_", " ") + "    ")[:4] {
+		gram = gram<<8 | uint32(c)
+	}
+	f[gramSlot(gram)] = true
+}
+
+func (f *gramFilter) passes(line []byte) bool {
+	var gram uint32
+	for _, c := range line {
+		if gram = gram<<8 | uint32(c); f[gramSlot(gram)] {
+			return true
+		}
+	}
+	return false
+}
+
+var markers = sync.OnceValue(func() *markerIndex {
+	index := &markerIndex{byWord: map[string]markerSet{}}
+	for i, kind := range markerKinds {
+		for word := range strings.FieldsSeq(kind.words) {
+			index.byWord[word] |= 1 << i
+			index.anyStart.add(word)
+			if kind.weight == strong {
+				index.strongOnly.add(word)
+			}
+		}
+	}
+	index.anyStart.add("err!")
+	index.anyStart.add("err:")
+	return index
+})
+
+// A passing test may well be named "fails on bad input".
+var (
+	passPrefixes = []string{"ok ", "✓", "✔", "√", "PASS", "--- PASS", "=== ", "# Subtest", "[ RUN", "[       OK"}
+	passSuffixes = []string{" ok", " OK", "PASSED"}
+)
+
+// in returns a line's markers, and the index of the first strong one.
+func (index *markerIndex) in(line []byte) (found markerSet, at int) {
+	if bytes.IndexByte(line, escape) >= 0 {
+		line = []byte(Clean(string(line)))
+	}
+	if reportsSuccess(line) {
+		return 0, 0
+	}
+	var key [48]byte
+	var previous []byte
+	best := 0.0
+	for end := 0; ; {
+		from, word := nextWord(line, end)
+		if word == nil {
+			return found, at
+		}
+		end = from + len(word)
+		set := index.ofWord(key[:0], previous, word, line[end:])
+		inPath := from > 0 && line[from-1] == '/' || bytes.HasPrefix(line[end:], []byte("/"))
+		if set != 0 && !inPath && !isZeroCount(previous, word, line[end:]) {
+			found |= set
+			if weight := set.weigh(nil); weight > best {
+				best, at = weight, from
+			}
+		}
+		previous = word
+	}
+}
+
+func (index *markerIndex) ofWord(key, previous, word, rest []byte) markerSet {
+	for _, suffix := range []string{"*Error", "*Exception"} {
+		if len(word) >= len(suffix) && string(word[len(word)-len(suffix)+1:]) == suffix[1:] && !bytes.HasPrefix(bytes.ToLower(word), []byte("test")) {
+			return index.byWord[suffix]
+		}
+	}
+	if len(previous)+len(word)+2 > cap(key) {
+		previous = nil
+	}
+	if len(word)+2 > cap(key) || bytes.IndexByte(word, '_') >= 0 || bytes.IndexByte(word, '.') >= 0 {
+		return 0
+	}
+	pair := appendLower(append(appendLower(key, previous), '_'), word)
+	lower := pair[len(previous)+1:]
+	set := index.byWord[string(pair)] | index.byWord[string(lower)]
+	if set != 0 && len(rest) > 0 {
+		set |= index.byWord[string(append(lower, rest[0]))]
+	}
+	if word[0] < 'a' {
+		set |= index.byWord[string(word)]
+	}
+	return set
+}
+
+// nextWord keeps names whole, so that errors.go and on_error are no markers.
+func nextWord(line []byte, from int) (start int, word []byte) {
+	inWord := func(c byte) bool {
+		return c >= 0x80 || c == '_' || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9'
+	}
+	for from < len(line) && !inWord(line[from]) {
+		from++
+	}
+	end := from
+	for end < len(line) && (inWord(line[end]) || strings.IndexByte(".'-", line[end]) >= 0 && end+1 < len(line) && inWord(line[end+1])) {
+		end++
+	}
+	if end == from {
+		return from, nil
+	}
+	return from, line[from:end]
+}
+
+func appendLower(dst, word []byte) []byte {
+	for _, c := range word {
+		if c >= 'A' && c <= 'Z' {
+			c |= 0x20
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+// isZeroCount spots "0 failed", "no errors" and "Failures: 0".
+func isZeroCount(previous, word, rest []byte) bool {
+	rest = bytes.TrimLeft(rest, `:=" `)
+	return string(previous) == "0" ||
+		bytes.EqualFold(previous, []byte("no")) && bytes.HasSuffix(word, []byte("s")) ||
+		len(rest) > 0 && rest[0] == '0' && (len(rest) == 1 || strings.IndexByte(", \r\n", rest[1]) >= 0)
+}
+
+func reportsSuccess(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	for _, prefix := range passPrefixes {
+		if bytes.HasPrefix(line, []byte(prefix)) {
+			return true
+		}
+	}
+	for _, suffix := range passSuffixes {
+		if bytes.HasSuffix(line, []byte(suffix)) && !bytes.HasSuffix(line, []byte("not ok")) {
+			return true
+		}
+	}
+	return false
+}
+
+// weigh adds up the markers, each the less the more lines have its kind.
+func (set markerSet) weigh(linesWith *[64]uint32) float64 {
+	var top, sum float64
+	for i, kind := range markerKinds {
+		if set&(1<<i) != 0 {
+			weight := kind.weight
+			if linesWith != nil {
+				weight *= 0.3 + 0.7*rarity(linesWith[i])
+			}
+			top, sum = max(top, weight), sum+weight
+		}
+	}
+	return top + (sum-top)/3
+}

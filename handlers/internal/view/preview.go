@@ -1,0 +1,225 @@
+package view
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// PreviewSize bounds what a model sees of one stream, notes included.
+const PreviewSize = 4 << 10
+
+const (
+	headShare, tailShare = 400, 900 // bytes that no failure can take
+	maxLine              = 400
+	edgeWindow           = 32 << 10 // raw bytes read for the start and for the end
+	contextWindow        = 4 << 10  // and on each side of an anchor
+	linesBefore          = 5
+	linesAfter           = 16
+	shownAnchors         = 24
+	minScore             = 0.25
+)
+
+// A piece is a line, or part of a long one, as it would be shown.
+type piece struct {
+	from, to int64
+	text     string
+	score    float64
+}
+
+// Preview returns the output from an offset on, whole if it is short, and
+// otherwise its start, its end and the lines that explain a failure.
+func (v *View) Preview(from int64) string {
+	if text, ok := v.whole(from, PreviewSize); ok {
+		return text
+	}
+	if text, ok := v.binary(from); ok {
+		return text
+	}
+	survey := v.survey(from, v.Size)
+	// A few long lines may take the room that many short ones would.
+	limit := max(maxLine, PreviewSize/3/max(survey.lines, 1))
+	head, tail := v.firstLines(from, limit), v.lastLines(from, limit)
+	s := v.newSelection(from, PreviewSize)
+	s.extend(&tail, tailShare)
+	s.extend(&head, headShare)
+	for _, p := range v.explanation(survey, from) {
+		s.add(p)
+	}
+	for s.extend(&tail, 200)+s.extend(&head, 100) > 0 {
+	}
+	return s.render()
+}
+
+// Tail returns the newest part of the output after an offset, in limit bytes.
+func (v *View) Tail(from int64, limit int) string {
+	if text, ok := v.whole(from, limit); ok {
+		return text
+	}
+	start, data := v.around(v.Size-1, max(from, v.Size-int64(limit)), v.Size)
+	if isBinary(data) {
+		return v.Omission(from, start) + describeBinary(int64(len(data)), data)
+	}
+	skip := runeRemainder(data)
+	if i := bytes.IndexByte(data, '\n'); i >= 0 && i < min(maxLine, len(data)-1) {
+		skip = i + 1
+	}
+	start += int64(skip)
+	return v.Omission(from, start) + v.clean(start, v.Size)
+}
+
+func (v *View) whole(from int64, limit int) (string, bool) {
+	if v.Size-from > int64(limit) {
+		return "", false
+	}
+	start, data := v.read(from, v.Size)
+	if start+int64(len(data)) < v.Size || start > from {
+		return "", false
+	}
+	if isBinary(data) {
+		return describeBinary(int64(len(data)), data) + v.closingWords(from), true
+	}
+	return v.clean(from, v.Size), true
+}
+
+// binary describes output that is data at most of the places it samples.
+func (v *View) binary(from int64) (string, bool) {
+	const samples, sampleSize = 5, 1024
+	var first []byte
+	votes := 0
+	for i := range int64(samples) {
+		offset := from + (v.Size-from-sampleSize)*i/(samples-1)
+		if _, data := v.chunk(offset, sampleSize); isBinary(data) {
+			if votes++; first == nil {
+				first = data
+			}
+		}
+	}
+	if votes <= samples/2 {
+		return "", false
+	}
+	return describeBinary(v.Size-from, first) + v.closingWords(from), true
+}
+
+// closingWords returns the text that binary output ends in, such as an error.
+func (v *View) closingWords(from int64) string {
+	start, data := v.around(v.Size-1, max(from, v.Size-tailShare), v.Size)
+	i := len(data)
+	for i > 0 && isPlain(data[i-1:i]) {
+		i--
+	}
+	if len(data)-i < 16 {
+		return ""
+	}
+	return "It ends in: " + strings.TrimLeft(v.clean(start+int64(i), v.Size), "\n")
+}
+
+// A lineQueue holds the lines at one end of the output, the outermost first.
+type lineQueue struct {
+	lines [][]byte
+	// piece prepares the line at an index, which costs too much to do for all.
+	piece func(i int) piece
+	next  int
+}
+
+// linesIn splits a window, and gives each line's offset.
+func linesIn(start int64, data []byte) (lines [][]byte, offsets []int64) {
+	for line := range bytes.Lines(data) {
+		lines, offsets = append(lines, line), append(offsets, start)
+		start += int64(len(line))
+	}
+	return lines, offsets
+}
+
+func (v *View) firstLines(from int64, limit int) lineQueue {
+	start, data := v.chunk(from, edgeWindow)
+	lines, offsets := linesIn(start, data)
+	if last := len(lines) - 1; last >= 0 && start+int64(len(data)) < v.Size && (last > 0 || bytes.IndexByte(lines[0], '\r') >= 0) {
+		lines = lines[:last] // cut off; it might show a progress bar halfway
+	}
+	return lineQueue{lines: lines, piece: func(i int) piece { return v.excerpt(offsets[i], lines[i], 0, limit) }}
+}
+
+func (v *View) lastLines(from int64, limit int) lineQueue {
+	lines, offsets := linesIn(v.around(v.Size-1, max(from, v.Size-edgeWindow), v.Size))
+	slices.Reverse(lines)
+	slices.Reverse(offsets)
+	return lineQueue{lines: lines, piece: func(i int) piece {
+		// Of the last line, and of one that the window cuts, the end matters.
+		if i == 0 || i == len(lines)-1 {
+			return v.excerpt(offsets[i], lines[i], len(lines[i]), limit)
+		}
+		return v.excerpt(offsets[i], lines[i], 0, limit)
+	}}
+}
+
+// excerpt returns a line or, if that is long even when clean, the part of it
+// around an index.
+func (v *View) excerpt(offset int64, line []byte, focus, limit int) piece {
+	p := piece{from: offset, to: offset + int64(len(line))}
+	if len(line) <= limit || !isPlain(line) {
+		if p.text = v.clean(p.from, p.to); len(p.text) <= limit || len(line) <= limit {
+			if isBinary(line) {
+				p.text = describeBinary(int64(len(line)), line)
+			}
+			return p
+		}
+	}
+	from := 0
+	if focus > limit*2/3 {
+		from = min(focus-limit/3, max(len(line)-limit, 0))
+		from += runeRemainder(line[from:])
+	}
+	line = line[from:min(len(line), from+limit)]
+	p.from += int64(from)
+	p.to = p.from + int64(len(line)-partialRune(line))
+	if p.text = v.clean(p.from, p.to); isBinary(line) {
+		p.text = describeBinary(p.to-p.from, line)
+	}
+	return p
+}
+
+var sourceLocation = regexp.MustCompile(`\w\.\w+(:|\(|", line )\d`)
+
+// explanation returns the best anchors and the lines around them, best first.
+func (v *View) explanation(s *survey, from int64) (pieces []piece) {
+	anchors := s.anchors()
+	for _, a := range anchors[:min(len(anchors), shownAnchors)] {
+		lines, offsets := linesIn(v.around(a.offset, max(from, a.offset-contextWindow), min(v.Size, a.offset+contextWindow)))
+		at, _ := slices.BinarySearch(offsets, a.offset+1)
+		if at--; at < 0 || a.score < max(minScore, anchors[0].score/10) {
+			continue
+		}
+		p := v.excerpt(offsets[at], lines[at], int(a.offset-offsets[at]), maxLine)
+		p.score = a.score
+		pieces = append(pieces, p)
+		if a.markers == 0 {
+			continue
+		}
+		for _, side := range []struct {
+			step, lines int
+			fade        float64
+		}{{-1, linesBefore, 0.75}, {1, linesAfter, 0.92}} {
+			// The window's outermost lines may be cut off.
+			for d, i := 1, at+side.step; d <= side.lines && i > 0 && i < len(lines)-1; d, i = d+1, i+side.step {
+				interest := 0.2 + 0.7*s.rarityOf(shapeOf(lines[i]))
+				if sourceLocation.Match(lines[i][:min(len(lines[i]), maxLine)]) {
+					interest += 0.15
+				}
+				if d <= 2 {
+					interest += 0.15
+				}
+				if score := a.score * min(interest, 1) * math.Pow(side.fade, float64(d)); score >= minScore {
+					p := v.excerpt(offsets[i], lines[i], 0, maxLine)
+					p.score = score
+					pieces = append(pieces, p)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(b.score, a.score) })
+	return pieces
+}

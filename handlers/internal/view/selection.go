@@ -1,0 +1,98 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A selection is the pieces chosen for a preview, in their order, and the room
+// that is left after them and the notes between them.
+type selection struct {
+	view     *View
+	from     int64
+	pieces   []piece
+	room     int
+	noteSize int
+}
+
+func (v *View) newSelection(from int64, size int) *selection {
+	// The widest note, and the line break that a cut line needs before it.
+	noteSize := len(note("not kept", v.Size, 2*v.Size)) + 1
+	notes := 1
+	if lostFrom, lostTo := v.gap(); lostFrom < lostTo {
+		notes += 3
+	}
+	return &selection{view: v, from: from, room: size - notes*noteSize, noteSize: noteSize}
+}
+
+// add takes a piece if it fits, and reports whether the piece is now shown.
+func (s *selection) add(p piece) bool {
+	i, _ := slices.BinarySearchFunc(s.pieces, p.from, func(other piece, from int64) int { return cmp.Compare(other.from, from) })
+	before, after := s.from, s.view.Size
+	if i > 0 {
+		before = s.pieces[i-1].to
+	}
+	if i < len(s.pieces) {
+		after = s.pieces[i].from
+	}
+	if p.from < before || p.to > after || p.from == p.to {
+		return true
+	}
+	cost := len(p.text) + s.holeCost(before, p.from) + s.holeCost(p.to, after) - s.holeCost(before, after)
+	if cost > s.room {
+		return false
+	}
+	s.room -= cost
+	s.pieces = slices.Insert(s.pieces, i, p)
+	return true
+}
+
+// A hole costs a note, or its own text if render shows that instead.
+func (s *selection) holeCost(from, to int64) int {
+	if from == to {
+		return 0
+	}
+	if text, ok := s.smallHole(from, to); ok {
+		return len(text)
+	}
+	return s.noteSize
+}
+
+// smallHole returns the text of a hole that is shorter than a note on it.
+func (s *selection) smallHole(from, to int64) (string, bool) {
+	if to-from >= int64(s.noteSize) {
+		return "", false
+	}
+	if start, data := s.view.read(from, to); from < to && (start > from || int64(len(data)) < to-from) {
+		return "", false
+	}
+	text := s.view.clean(from, to)
+	return text, len(text) < s.noteSize
+}
+
+// extend adds lines from the queue for about size bytes, and returns how many.
+func (s *selection) extend(queue *lineQueue, size int) (added int) {
+	for stop := s.room - size; s.room > stop && queue.next < len(queue.lines) && s.add(queue.piece(queue.next)); queue.next++ {
+		added++
+	}
+	return added
+}
+
+func (s *selection) render() string {
+	var out strings.Builder
+	at := s.from
+	for _, p := range append(s.pieces, piece{from: s.view.Size}) {
+		if text, small := s.smallHole(at, p.from); small {
+			out.WriteString(text)
+		} else {
+			if out.Len() > 0 && !strings.HasSuffix(out.String(), "\n") {
+				out.WriteByte('\n')
+			}
+			out.WriteString(s.view.Omission(at, p.from))
+		}
+		out.WriteString(p.text)
+		at = p.to
+	}
+	return out.String()
+}

@@ -1,0 +1,189 @@
+// Package view turns raw output into text for a model: clean, bounded and with
+// secrets masked, under offsets that stay true to the raw bytes.
+package view
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+)
+
+const chunkSize = 64 << 10
+
+// A Source is a stream that may have lost its middle, as shell.Stream.
+type Source interface {
+	Size() int64
+	Next(p []byte, offset int64) (start int64, n int)
+}
+
+// A View is a source at one moment.
+type View struct {
+	Size int64
+
+	source    Source
+	secrets   Secrets
+	tail      []byte // a copy, since a flood overwrites the source's own at once
+	tailStart int64
+}
+
+// Of takes a view. If more may come, it ends before half a character or the
+// start of a secret.
+func Of(source Source, secrets Secrets, growing bool) *View {
+	size := source.Size()
+	buffer := make([]byte, min(size, chunkSize))
+	start, n := source.Next(buffer, size-int64(len(buffer)))
+	if start+int64(n) < size {
+		start, n = source.Next(buffer, start+int64(n))
+	}
+	v := &View{Size: start + int64(n), source: source, secrets: secrets, tail: buffer[:n], tailStart: start}
+	if growing {
+		v.Size -= int64(max(secrets.Pending(v.tail), partialRune(v.tail)))
+	}
+	return v
+}
+
+// read returns kept bytes from [from, to), up to the gap or from its end.
+func (v *View) read(from, to int64) (start int64, data []byte) {
+	return v.readInto(nil, from, to)
+}
+
+func (v *View) readInto(buffer []byte, from, to int64) (start int64, data []byte) {
+	from = max(from, 0)
+	if from < min(v.tailStart, to) {
+		if size := int(to - from); cap(buffer) < size {
+			buffer = make([]byte, size)
+		}
+		start, n := v.source.Next(buffer[:min(to, v.tailStart)-from], from)
+		if start == from && n > 0 {
+			data = buffer[:n]
+			if from+int64(n) < v.tailStart {
+				return from, data
+			}
+		}
+	}
+	tailFrom := min(max(from-v.tailStart, 0), int64(len(v.tail)))
+	tail := v.tail[tailFrom:min(max(to-v.tailStart, tailFrom), int64(len(v.tail)))]
+	if data != nil {
+		return from, append(data, tail...)
+	}
+	return v.tailStart + tailFrom, tail
+}
+
+// around returns the kept bytes on both sides of an offset, without a gap.
+func (v *View) around(offset, from, to int64) (start int64, data []byte) {
+	start, data = v.read(from, to)
+	if end := start + int64(len(data)); end <= offset && end < v.tailStart {
+		return v.read(end, to)
+	}
+	return start, data
+}
+
+// masked returns the raw text of a kept range. A secret that only reaches into
+// the range is masked too.
+func (v *View) masked(from, to int64) string {
+	reach := int64(v.secrets.longest())
+	start, data := v.around(from, from-reach, to+reach)
+	end := start + int64(len(data))
+	if start > from || end < to {
+		return "" // the source moved on
+	}
+	return v.secrets.maskPart(data, int(from-start), int(to-start), start > max(from-reach, 0), end < min(to+reach, v.tailStart))
+}
+
+// Raw returns up to limit bytes from offset, or from the gap's end, uncleaned
+// but masked, and never ending inside a character or a secret.
+func (v *View) Raw(offset int64, limit int) (start, next int64, text string) {
+	start, data := v.chunk(offset, limit)
+	next = start + int64(len(data))
+	if pending := v.secrets.Pending(data); next < v.Size && pending < len(data) {
+		next -= int64(pending)
+	}
+	return start, next, v.masked(start, next)
+}
+
+func (v *View) chunk(offset int64, limit int) (start int64, data []byte) {
+	start, data = v.read(offset, min(v.Size, offset+int64(limit)))
+	if start > offset {
+		start, data = v.read(start, min(v.Size, start+int64(limit)))
+	}
+	if cut := partialRune(data); start+int64(len(data)) < v.Size && cut > 0 {
+		if cut < len(data) {
+			return start, data[:len(data)-cut]
+		}
+		_, longer := v.read(start, start+utf8.UTFMax)
+		_, size := utf8.DecodeRune(longer)
+		return start, longer[:size]
+	}
+	return start, data
+}
+
+// Page is Raw for a model.
+func (v *View) Page(offset int64, limit int) (start, next int64, text string) {
+	start, data := v.chunk(offset, limit)
+	if cut := partialEscape(data); start+int64(len(data)) < v.Size && cut < len(data) {
+		data = data[:len(data)-cut]
+	}
+	next = start + int64(len(data))
+	if isBinary(data) {
+		return start, next, describeBinary(int64(len(data)), data)
+	}
+	if start > 0 {
+		return start, next, v.clean(start+int64(runeRemainder(data)), next)
+	}
+	return start, next, v.clean(start, next)
+}
+
+// clean masks again after cleaning, which may join a secret that was coloured.
+func (v *View) clean(from, to int64) string { return v.secrets.Mask(Clean(v.masked(from, to))) }
+
+// eachBlock visits the kept bytes of a range in blocks of whole lines; a line
+// longer than a block comes in pieces. The block is reused.
+func (v *View) eachBlock(from, to int64, visit func(offset int64, block []byte) bool) {
+	buffer := make([]byte, 0, min(chunkSize, max(to-from, 0)))
+	for from < to {
+		start, block := v.readInto(buffer, from, min(to, from+chunkSize))
+		if start > from {
+			from = start
+			continue
+		}
+		if end := bytes.LastIndexByte(block, '\n') + 1; end > 0 && len(block) == chunkSize {
+			block = block[:end]
+		}
+		if len(block) == 0 || !visit(start, block) {
+			return
+		}
+		from = start + int64(len(block))
+	}
+}
+
+// Omission is the note that stands for a range which is not shown.
+func (v *View) Omission(from, to int64) string {
+	lostFrom, lostTo := v.gap()
+	lostFrom, lostTo = max(lostFrom, from), min(lostTo, to)
+	if lostFrom >= lostTo {
+		return note("omitted", from, to)
+	}
+	return note("omitted", from, lostFrom) + note("not kept", lostFrom, lostTo) + note("omitted", lostTo, to)
+}
+
+func note(fate string, from, to int64) string {
+	if from >= to {
+		return ""
+	}
+	return fmt.Sprintf("[… %d bytes %s at offset=%d …]\n", to-from, fate, from)
+}
+
+// gap finds the range that the source has lost, which may be empty.
+func (v *View) gap() (from, to int64) {
+	var probe [1]byte
+	to = v.tailStart
+	for from < to {
+		middle := from + (to-from)/2
+		if start, n := v.source.Next(probe[:], middle); start == middle && n > 0 {
+			from = middle + 1
+		} else {
+			to = middle
+		}
+	}
+	return from, v.tailStart
+}

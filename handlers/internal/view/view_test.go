@@ -1,0 +1,262 @@
+package view
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+)
+
+// gapped is a source that has lost [lostFrom, lostTo).
+type gapped struct {
+	data             []byte
+	lostFrom, lostTo int64
+}
+
+func (g gapped) Size() int64 { return int64(len(g.data)) }
+
+func (g gapped) Next(p []byte, offset int64) (int64, int) {
+	if offset < g.lostFrom {
+		return offset, copy(p, g.data[offset:g.lostFrom])
+	}
+	offset = min(max(offset, g.lostTo), g.Size())
+	return offset, copy(p, g.data[offset:])
+}
+
+func viewOf(text string) *View { return Of(gapped{data: []byte(text)}, nil, false) }
+
+func numbered(format string, from, to int) string {
+	var b strings.Builder
+	for i := from; i < to; i++ {
+		fmt.Fprintf(&b, format, i)
+	}
+	return b.String()
+}
+
+func checkPreview(t *testing.T, preview string, mustSee ...string) {
+	t.Helper()
+	if len(preview) > PreviewSize || !utf8.ValidString(preview) ||
+		strings.ContainsFunc(preview, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		t.Errorf("a preview of %d bytes is too long or unclean: %q", len(preview), preview)
+	}
+	for _, want := range mustSee {
+		if !strings.Contains(preview, want) {
+			t.Errorf("%q is missing from:\n%s", want, preview)
+		}
+	}
+}
+
+func TestRealLogsShowTheirCause(t *testing.T) {
+	indexes, _ := filepath.Glob("../../../testdata/cases/*logs/index.jsonl")
+	if len(indexes) == 0 {
+		t.Fatal("no logs")
+	}
+	for _, index := range indexes {
+		rows, _ := os.ReadFile(index)
+		for row := range bytes.Lines(rows) {
+			var log struct {
+				Name    string
+				MustSee []string `json:"must_see"`
+			}
+			if err := json.Unmarshal(row, &log); err != nil {
+				t.Fatal(err)
+			}
+			t.Run(log.Name, func(t *testing.T) {
+				both := ""
+				for _, stream := range []string{".stdout", ".stderr"} {
+					data, _ := os.ReadFile(filepath.Join(filepath.Dir(index), log.Name+stream))
+					preview := viewOf(string(data)).Preview(0)
+					checkPreview(t, preview)
+					both += preview
+				}
+				t.Log(both)
+				for _, want := range log.MustSee {
+					if !strings.Contains(both, want) {
+						t.Errorf("%q is missing", want)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestPreviewShapes(t *testing.T) {
+	steps := numbered("step %d done\n", 0, 5000)
+	noise := make([]byte, 50_000)
+	rand.NewChaCha8([32]byte{}).Read(noise)
+	for name, c := range map[string]struct {
+		output  string
+		see     []string
+		notSeen string
+	}{
+		"cause in the middle": {output: steps + "\x1b[31mfatal\x1b[0m: disk is gone\n" + steps, see: []string{"step 0 done", "fatal: disk is gone", "step 4999 done"}},
+		"odd line, no marker": {output: steps + "der Drucker brennt\n" + steps, see: []string{"der Drucker brennt"}},
+		"one long line":       {output: "start" + strings.Repeat("世", 9000) + " error: bad " + strings.Repeat("世", 9000) + "end", see: []string{"start", "error: bad", "end"}, notSeen: "\uFFFD"},
+		"progress bar":        {output: "get\n" + numbered("\r%d of 9999 bytes", 0, 10000) + "\nok\n", see: []string{"get\n", "9999 of 9999 bytes\nok"}, notSeen: "8 of"},
+		"binary":              {output: string(noise) + "\nerror: the archive is cut short\n", see: []string{"bytes of binary data", "error: the archive"}, notSeen: "\uFFFD"},
+		"separators":          {output: "a\x00b\x00" + numbered("%d\x00", 0, 30), see: []string{"a␀b␀"}},
+		"whole at the limit":  {output: strings.Repeat("x", PreviewSize), notSeen: "omitted"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			preview := viewOf(c.output).Preview(0)
+			checkPreview(t, preview, c.see...)
+			if c.notSeen != "" && strings.Contains(preview, c.notSeen) {
+				t.Errorf("%q shows in:\n%s", c.notSeen, preview)
+			}
+		})
+	}
+}
+
+var notePattern = regexp.MustCompile(`\n?\[… (\d+) bytes (?:omitted|not kept) at offset=(\d+) …\]\n`)
+
+func TestNotesAccountForEveryByte(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	lines := []string{"ok 1\n", "\n", "error: no\n", "at a.go:3\n", strings.Repeat("long ", 200), "世界 failed\n"}
+	for range 100 {
+		var b bytes.Buffer
+		for range 1 + random.IntN(3000) {
+			b.WriteString(lines[min(random.IntN(len(lines)), random.IntN(len(lines)))])
+		}
+		source := gapped{data: bytes.ReplaceAll(b.Bytes(), []byte("世界"), []byte("w"))}
+		if random.IntN(2) == 0 {
+			source.lostFrom, source.lostTo = source.Size()/3, source.Size()-source.Size()/9
+		}
+		preview := Of(source, nil, false).Preview(0)
+		checkPreview(t, preview)
+		at := 0
+		notes := notePattern.FindAllStringSubmatch(preview, -1)
+		for i, shown := range notePattern.Split(preview, -1) {
+			if !bytes.HasPrefix(source.data[at:], []byte(shown)) {
+				t.Fatalf("the text at offset %d is wrong in:\n%s", at, preview)
+			}
+			if at += len(shown); i < len(notes) {
+				size, _ := strconv.Atoi(notes[i][1])
+				offset, _ := strconv.Atoi(notes[i][2])
+				if offset != at && offset != at+1 {
+					t.Fatalf("%q follows offset %d", notes[i][0], at)
+				}
+				at = offset + size
+			}
+		}
+		if at != len(source.data) {
+			t.Fatalf("the preview accounts for %d of %d bytes", at, len(source.data))
+		}
+	}
+}
+
+func TestClean(t *testing.T) {
+	for raw, want := range map[string]string{
+		"\x1b[1;32mok\x1b[0m\r\n":        "ok\n",
+		"10%\r99%\r\x1b[K\n":             "99%\n",
+		"a\x1b[1Gb":                      "b",
+		"\x1b]0;title\x07a\x07\u009bb":   "ab",
+		"\x1b]0;never ends\nnext":        "\nnext",
+		"b\bbo\bo\xff":                   "bo\uFFFD",
+		"\x1b]8;;http://a\x1b\\link\tok": "link\tok",
+	} {
+		if got := Clean(raw); got != want {
+			t.Errorf("Clean(%q) = %q, want %q", raw, got, want)
+		}
+	}
+}
+
+func TestWhichVariablesAreSecret(t *testing.T) {
+	for entry, want := range map[string]bool{
+		"GITHUB_TOKEN=ghp_12345678": true, "PGPASSWORD=hunter2222": true, "stripe_api_key=sk-12345678": true,
+		"AWS_SECRET_ACCESS_KEY=/abc/12345678": true, "DB_PASS=correcthorsebattery": true,
+		"DB_PASSWORD=postgres": false, "API_TOKEN=short12": false, "TOKENIZERS_PARALLELISM=false-12345": false,
+		"SSH_AUTH_SOCK=/run/agent.1": false, "PWD=/home/dev/1": false, "TOKEN_FILE=./token.txt": false, "APP_CREDENTIALS=/dev/null": false,
+	} {
+		if got := len(SecretsIn([]string{entry})) > 0; got != want {
+			t.Errorf("%s: secret is %v", entry, got)
+		}
+	}
+}
+
+func TestNoCutRevealsASecret(t *testing.T) {
+	const value = "QZ7-XW9-KV3-JP5"
+	secrets := SecretsIn([]string{"A_TOKEN=" + value})
+	data := []byte("a " + value + " b")
+	check := func(how, text string) {
+		t.Helper()
+		if strings.ContainsAny(strings.ReplaceAll(text, "[redacted:A_TOKEN]", ""), "QZXWVJP") {
+			t.Errorf("%s shows %q", how, text)
+		}
+	}
+	for cut := 1; cut < len(data); cut++ {
+		v := Of(gapped{data: data}, secrets, false)
+		_, next, first := v.Page(0, cut)
+		_, _, second := v.Page(next, 100)
+		check("paging", first+second)
+		check("a tail", v.Tail(0, cut))
+		check("a stream that is still written", Of(gapped{data: data[:cut]}, secrets, true).Preview(0))
+	}
+	check("a gap", Of(gapped{data, 7, 11}, secrets, false).Preview(0))
+	check("colour", Of(gapped{data: []byte(value[:4] + "\x1b[31m" + value[4:])}, secrets, false).Preview(0))
+}
+
+func TestPagesJoinUp(t *testing.T) {
+	v := viewOf("é世\x1b[31m🙂\x1b[0m end\n")
+	for size := 6; size < 20; size++ {
+		joined := ""
+		for offset := int64(0); offset < v.Size; {
+			var text string
+			_, offset, text = v.Page(offset, size)
+			joined += text
+		}
+		if joined != "é世🙂 end\n" {
+			t.Errorf("pages of %d bytes give %q", size, joined)
+		}
+	}
+}
+
+func TestMatcherSeesCleanUnfinishedLines(t *testing.T) {
+	m := NewMatcher(regexp.MustCompile(`^at localhost:5173`))
+	first := "not at localhost:5173\nat localhost:\x1b["
+	if m.Feed(0, []byte(first)) || !m.Feed(int64(len(first)), []byte("1m5173")) {
+		t.Error("the match came early or not at all")
+	}
+}
+
+func TestLocalURLs(t *testing.T) {
+	got := viewOf("http://localhost:\x1b[1m5173\x1b[22m/ https://example.invalid (http://[::1]:80/a).\nhttp://localhost:5173/\n").AppendLocalURLs(nil)
+	if fmt.Sprint(got) != "[http://localhost:5173/ http://[::1]:80/a]" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func BenchmarkPreview(b *testing.B) {
+	log, err := os.ReadFile("../../../testdata/cases/logs/go-subtests-large.stdout")
+	if err != nil {
+		b.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("request could not be served error user cache warm from the to with index shard queue worker retry slow")
+	var unique bytes.Buffer
+	for unique.Len() < 16<<20 {
+		for range 10 {
+			unique.WriteString(words[random.IntN(len(words))] + " ")
+		}
+		unique.WriteByte('\n')
+	}
+	for _, shape := range []struct {
+		name string
+		unit []byte
+	}{{"test-log", log}, {"short-lines", []byte(numbered("%d\n", 1e6, 2e6))}, {"one-line", []byte("x")}, {"no-two-lines-alike", unique.Bytes()}} {
+		source := gapped{data: bytes.Repeat(shape.unit, 16<<20/len(shape.unit)+1)[:16<<20]}
+		b.Run(shape.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Of(source, nil, false).Preview(0)
+			}
+		})
+	}
+}
