@@ -15,9 +15,6 @@ import (
 	"time"
 )
 
-// Starting a keeper costs more than starting bash, so a few idle ones are kept.
-const maxIdleKeepers = 2
-
 // Config is what all commands of a [Shell] share.
 type Config struct {
 	// Spool is how many bytes of each stream are kept on disk, beyond memory.
@@ -25,6 +22,9 @@ type Config struct {
 	// Sandbox lets commands write only to harmless devices and under Writable.
 	Sandbox  bool
 	Writable []string
+	// Lender, if set, shares its idle keepers, which saves a short-lived Shell
+	// the milliseconds of starting one. A sandbox never borrows or lends.
+	Lender *Shell
 }
 
 // A Command is a script for bash -c.
@@ -41,9 +41,9 @@ type Command struct {
 // A Shell starts commands. It is safe for concurrent use.
 type Shell struct {
 	config Config
+	pool   *pool
 
 	mu      sync.Mutex
-	idle    []*keeper
 	live    map[*Run]struct{}
 	closed  bool
 	pending sync.WaitGroup // runs, and keepers yet to be reaped
@@ -51,13 +51,17 @@ type Shell struct {
 
 // New returns a Shell, or an error if the sandbox cannot be set up.
 func New(config Config) (*Shell, error) {
-	s := &Shell{config: config, live: map[*Run]struct{}{}}
-	// The first keeper boots while the caller waits for its first command.
-	first, err := startKeeper(config)
-	if err != nil {
-		return nil, err
+	s := &Shell{config: config, pool: &pool{}, live: map[*Run]struct{}{}}
+	if config.Sandbox {
+		first, err := startKeeper(config)
+		if err != nil {
+			return nil, err
+		}
+		s.pool.idle = append(s.pool.idle, first)
+	} else if config.Lender != nil && !config.Lender.config.Sandbox {
+		s.pool = config.Lender.pool
 	}
-	s.idle = append(s.idle, first)
+	s.pool.join()
 	return s, nil
 }
 
@@ -112,8 +116,8 @@ func (s *Shell) takeKeeper() (k *keeper, reused bool, err error) {
 	if s.closed {
 		return nil, false, errors.New("the shell is closed")
 	}
-	if last := len(s.idle) - 1; last >= 0 {
-		k, s.idle, reused = s.idle[last], s.idle[:last], true
+	if k = s.pool.take(); k != nil {
+		reused = true
 	} else if k, err = startKeeper(s.config); err != nil {
 		return nil, false, err
 	}
@@ -132,11 +136,8 @@ func (s *Shell) follow(run *Run) {
 	reusable := run.awaitEnd()
 	s.mu.Lock()
 	delete(s.live, run)
-	keep := reusable && !s.closed && len(s.idle) < maxIdleKeepers
-	if keep {
-		s.idle = append(s.idle, k)
-	}
 	s.mu.Unlock()
+	keep := reusable && s.pool.put(k)
 	// Only now, so that the caller's next command finds the keeper idle.
 	run.announceEnd()
 	if keep {
@@ -152,17 +153,16 @@ const sessionEnded = "the session ended"
 // stays readable until [Run.Release].
 func (s *Shell) Close() {
 	s.mu.Lock()
+	first := !s.closed
 	s.closed = true
 	for run := range s.live {
 		run.Kill(sessionEnded)
 	}
-	idle := s.idle
-	s.idle = nil
 	s.mu.Unlock()
-	for _, k := range idle {
-		k.dismiss()
-	}
 	s.pending.Wait()
+	if first {
+		s.pool.leave()
+	}
 }
 
 func startError(err error) error { return fmt.Errorf("cannot start a command: %w", err) }

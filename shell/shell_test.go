@@ -197,8 +197,8 @@ func TestSurvivesTheDeathOfAKeeper(t *testing.T) {
 		t.Errorf("%v outlived the keeper", left)
 	}
 	<-start(t, s, Command{Script: "true"}).Done()
-	s.idle[0].abort()
-	s.idle[0].process.Wait()
+	s.pool.idle[0].abort()
+	s.pool.idle[0].process.Wait()
 	run = start(t, s, Command{Script: "echo again"})
 	if got := firstLine(run.Stdout); got != "again" {
 		t.Errorf("stdout %q", got)

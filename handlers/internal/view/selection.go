@@ -20,7 +20,7 @@ func (v *View) newSelection(from int64, size int) *selection {
 	// The widest note, and the line break that a cut line needs before it.
 	noteSize := len(note("not kept", v.Size, 2*v.Size)) + 1
 	notes := 1
-	if lostFrom, lostTo := v.gap(); lostFrom < lostTo {
+	if lostFrom, lostTo := v.Gap(); lostFrom < lostTo {
 		notes += 3
 	}
 	return &selection{view: v, from: from, room: size - notes*noteSize, noteSize: noteSize}

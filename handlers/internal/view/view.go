@@ -133,6 +133,20 @@ func (v *View) Page(offset int64, limit int) (start, next int64, text string) {
 	return start, next, v.clean(start, next)
 }
 
+// Verbatim returns up to limit bytes of a range with nothing dropped, as a file needs.
+func (v *View) Verbatim(from, to int64, limit int) string {
+	_, data := v.chunk(from, int(min(to-from, int64(limit))))
+	if isBinary(data) {
+		return describeBinary(to-from, data)
+	}
+	end := from + int64(len(data))
+	text := Visible(v.masked(from, end))
+	if end < to {
+		text += "\n" + note("omitted", end, to)
+	}
+	return text
+}
+
 // clean masks again after cleaning, which may join a secret that was coloured.
 func (v *View) clean(from, to int64) string { return v.secrets.Mask(Clean(v.masked(from, to))) }
 
@@ -158,7 +172,7 @@ func (v *View) eachBlock(from, to int64, visit func(offset int64, block []byte) 
 
 // Omission is the note that stands for a range which is not shown.
 func (v *View) Omission(from, to int64) string {
-	lostFrom, lostTo := v.gap()
+	lostFrom, lostTo := v.Gap()
 	lostFrom, lostTo = max(lostFrom, from), min(lostTo, to)
 	if lostFrom >= lostTo {
 		return note("omitted", from, to)
@@ -173,8 +187,8 @@ func note(fate string, from, to int64) string {
 	return fmt.Sprintf("[… %d bytes %s at offset=%d …]\n", to-from, fate, from)
 }
 
-// gap finds the range that the source has lost, which may be empty.
-func (v *View) gap() (from, to int64) {
+// Gap finds the range that the source has lost, which may be empty.
+func (v *View) Gap() (from, to int64) {
 	var probe [1]byte
 	to = v.tailStart
 	for from < to {

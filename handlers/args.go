@@ -1,0 +1,130 @@
+package handlers
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+const (
+	maxValue   = 8 << 10
+	maxSeconds = 1e9 // fits a time.Duration
+)
+
+// Args are a call's arguments, checked against the tool's parameters. An
+// absent one reads as the zero value.
+type Args struct {
+	Body string
+
+	values map[string]any
+	callID int
+	batch  *Batch
+}
+
+// Has reports whether the call gave the parameter.
+func (a Args) Has(name string) bool { return a.values[name] != nil }
+
+// String returns a Text parameter.
+func (a Args) String(name string) string { return valueOf[string](a, name) }
+
+// Bool returns a Bool parameter.
+func (a Args) Bool(name string) bool { return valueOf[bool](a, name) }
+
+// Int returns an Int parameter.
+func (a Args) Int(name string) int { return valueOf[int](a, name) }
+
+// Duration returns a Seconds parameter.
+func (a Args) Duration(name string) time.Duration { return valueOf[time.Duration](a, name) }
+
+// Regexp returns a Pattern parameter.
+func (a Args) Regexp(name string) *regexp.Regexp { return valueOf[*regexp.Regexp](a, name) }
+
+func valueOf[T any](a Args, name string) T {
+	value, _ := a.values[name].(T)
+	return value
+}
+
+// bind also returns the names of the attributes that the tool does not have.
+func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) {
+	args = Args{Body: call.Body, values: map[string]any{}, callID: call.ID}
+	if t.Body == "" && strings.TrimSpace(call.Body) != "" {
+		return args, nil, errors.New("this tool takes no body")
+	}
+	for _, attr := range call.Attrs {
+		i := slices.IndexFunc(t.Params, func(p Param) bool { return attr.Name == p.Name || attr.Name == p.Alias && p.Alias != "" })
+		switch {
+		case strings.TrimSpace(attr.Value) == "":
+		case attr.Name == t.Body && call.Body == "":
+			return args, nil, fmt.Errorf("the %s goes between the tags, not in an attribute", t.Body)
+		case i < 0:
+			unknown = append(unknown, fmt.Sprintf("%.40s", attr.Name))
+		case args.Has(t.Params[i].Name):
+			return args, nil, fmt.Errorf("%s is given twice", t.Params[i].Name)
+		default:
+			if args.values[t.Params[i].Name], err = t.Params[i].parse(attr.Value); err != nil {
+				return args, nil, fmt.Errorf("%s=%.80q %w", attr.Name, attr.Value, err)
+			}
+		}
+	}
+	for _, param := range t.Params {
+		if param.Required && !args.Has(param.Name) {
+			return args, unknown, fmt.Errorf("%s is missing", param.Name)
+		}
+	}
+	return args, unknown, nil
+}
+
+func (p Param) parse(raw string) (any, error) {
+	text := strings.TrimSpace(raw)
+	switch p.Type {
+	case Bool:
+		switch strings.ToLower(text) {
+		case "true", "1", "yes", "on":
+			return true, nil
+		case "false", "0", "no", "off":
+			return false, nil
+		}
+		return nil, errors.New("is neither true nor false")
+	case Int:
+		if n, err := strconv.Atoi(text); err == nil && n >= 0 {
+			return n, nil
+		}
+		return nil, errors.New("is not a whole number from 0 up")
+	case Seconds:
+		return parseSeconds(strings.ToLower(text))
+	case Pattern:
+		if len(raw) > maxValue {
+			return nil, fmt.Errorf("is longer than %d bytes", maxValue)
+		}
+		pattern, err := regexp.Compile(raw)
+		if err != nil {
+			return nil, fmt.Errorf("is not a regular expression in RE2 syntax (%.200s)", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+		}
+		return pattern, nil
+	}
+	if p.Choices == nil {
+		return raw, nil
+	}
+	if text = strings.ToLower(text); !slices.Contains(p.Choices, text) {
+		return nil, fmt.Errorf("is not one of %s", strings.Join(p.Choices, ", "))
+	}
+	return text, nil
+}
+
+func parseSeconds(text string) (time.Duration, error) {
+	seconds, err := strconv.ParseFloat(strings.TrimSuffix(text, "s"), 64)
+	if withUnit, unitErr := time.ParseDuration(text); unitErr == nil {
+		seconds, err = withUnit.Seconds(), nil
+	}
+	if err != nil || math.IsNaN(seconds) || math.IsInf(seconds, 0) || seconds <= 0 {
+		return 0, errors.New("is not a number of seconds above 0, such as 30 or 0.5")
+	}
+	return max(time.Duration(min(seconds, maxSeconds)*float64(time.Second)), 1), nil
+}

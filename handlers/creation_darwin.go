@@ -1,0 +1,6 @@
+package handlers
+
+import "context"
+
+// awaitCreation returns when it is worth looking for the path again.
+func awaitCreation(ctx context.Context, _ string) { pause(ctx, portInterval) }

@@ -1,0 +1,113 @@
+package handlers
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// A Tool is declared once. The parser's vocabulary, the binding of arguments,
+// the prompt and the schema all follow from that.
+type Tool struct {
+	Name    string // lower-case letters, digits, _ and -, as all names here
+	Aliases []string
+	Doc     string // what the model is told
+	Params  []Param
+	// Body names the tool's body, if it takes one.
+	Body string
+	// Verbatim keeps the body as written. Otherwise it is trimmed and its
+	// entities are decoded.
+	Verbatim bool
+	// Example is a correct call. If empty, one is made from the parameters.
+	Example string
+	// Mutates marks a command or a write: it needs approval, and is skipped
+	// while an earlier command of its turn has not finished.
+	Mutates bool
+
+	// Check, if set, runs before approval. An error makes the call invalid.
+	Check func(Args) error
+	// Run does the work and should return soon after the context ends. It need
+	// set only Text, as an empty Status is ok. A panic is a failed result.
+	Run func(context.Context, Args) protocol.Result
+	// Close, if set, is called when the session ends.
+	Close func()
+}
+
+// A ParamType says which values a parameter takes.
+type ParamType int
+
+// Each type has the method of [Args] that reads it.
+const (
+	Text    ParamType = iota // String
+	Bool                     // Bool: true, 1, yes, on; false, 0, no, off
+	Int                      // Int: a whole number from 0 up
+	Seconds                  // Duration: 30, 0.5 or 30s; more than 0
+	Pattern                  // Regexp
+)
+
+// A Param is an attribute of a tool's tag.
+type Param struct {
+	Name     string
+	Alias    string
+	Type     ParamType
+	Doc      string
+	Required bool
+	Choices  []string // if set, the only values of a Text, in lower case
+}
+
+var validName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+
+const maxName = 48
+
+// The parser gives these tags a meaning of their own.
+var reservedNames = []string{"think", "thinking", "tool_result", "tool_results"}
+
+func (t Tool) names() []string { return append([]string{t.Name}, t.Aliases...) }
+
+func (t Tool) validate() error {
+	tag := t.tag()
+	names := append(t.names(), tag.Params...)
+	if t.Body != "" {
+		names = append(names, t.Body)
+	}
+	for _, name := range names {
+		if !validName.MatchString(name) || len(name) > maxName {
+			return fmt.Errorf("tool %q: %q is not a name of up to %d lower-case letters, digits, _ and -", t.Name, name, maxName)
+		}
+	}
+	if slices.ContainsFunc(t.names(), func(name string) bool { return slices.Contains(reservedNames, name) }) {
+		return fmt.Errorf("tool %q: the name is reserved", t.Name)
+	}
+	if t.Run == nil {
+		return fmt.Errorf("tool %q has no Run", t.Name)
+	}
+	return nil
+}
+
+func (t Tool) tag() protocol.Tag {
+	tag := protocol.Tag{Name: t.Name, Aliases: t.Aliases, Body: t.Body, Verbatim: t.Verbatim, Example: t.example()}
+	for _, param := range t.Params {
+		tag.Params = append(tag.Params, param.Name)
+		if param.Alias != "" {
+			tag.Params = append(tag.Params, param.Alias)
+		}
+	}
+	return tag
+}
+
+func (t Tool) example() string {
+	if t.Example != "" {
+		return t.Example
+	}
+	opener := "<" + t.Name
+	for _, param := range t.Params {
+		opener += " " + param.Name + `="…"`
+	}
+	if t.Body == "" {
+		return opener + "/>"
+	}
+	return opener + "><![CDATA[…]]></" + t.Name + ">"
+}
