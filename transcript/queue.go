@@ -1,0 +1,58 @@
+package transcript
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// A task is a token for a turn's worker, or an order.
+type task struct {
+	protocol.Token
+	ctx    context.Context
+	direct bool // a call that did not come as text
+	kill   bool // kill the turn's runs
+	last   bool // the input has ended
+}
+
+// weight is about what a task holds in memory.
+func (t task) weight() int { return 128 + len(t.Text) }
+
+// A queue has no bound of its own, so that a model's stream never waits.
+type queue struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	tasks   []task
+	weight  int
+}
+
+func (q *queue) push(t task) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.tasks = append(q.tasks, t)
+	q.weight += t.weight()
+	q.changed.Broadcast()
+}
+
+func (q *queue) pop() task {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.tasks) == 0 {
+		q.changed.Wait()
+	}
+	t := q.tasks[0]
+	q.tasks[0] = task{}
+	q.tasks = q.tasks[1:]
+	q.weight -= t.weight()
+	q.changed.Broadcast()
+	return t
+}
+
+func (q *queue) awaitLighter(than int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.weight >= than {
+		q.changed.Wait()
+	}
+}
