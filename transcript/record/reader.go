@@ -1,0 +1,193 @@
+package record
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// ErrNotRecording says that a file is something else.
+var ErrNotRecording = errors.New("it is not a tagrun recording")
+
+// A Recording is a session as it was recorded.
+type Recording struct {
+	Config handlers.Config // the settings that shaped its results
+	Turns  []Turn
+	// Truncated says that the file was cut short, and this is what it holds up
+	// to its last whole entry.
+	Truncated bool
+
+	document []byte // well-formed, also if truncated
+}
+
+// A Turn is one reply of the model, and what came of it.
+type Turn struct {
+	Text  string
+	Steps []Step
+}
+
+// A Step is a call and its result. Of a call that the parser withheld, only
+// ID, Tool and Line are known.
+type Step struct {
+	Call   protocol.Call
+	Result *protocol.Result // nil if the recording ends before it
+}
+
+// Open reads a recording.
+func Open(path string) (*Recording, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	r := &reader{decoder: xml.NewDecoder(bytes.NewReader(data)), stepOf: map[int][2]int{}}
+	if err := r.readRoot(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	r.document = data
+	if err := r.readEntries(); err != nil {
+		// Damage anywhere but at the very end is not a cut.
+		if r.decoder.InputOffset() < int64(len(bytes.TrimRight(data, "\x00"))) {
+			return nil, fmt.Errorf("%s: the recording is damaged: %w", path, err)
+		}
+		r.Truncated, r.document = true, data[:r.whole:r.whole]
+		if r.inTurn {
+			r.document = append(r.document, "</turn>"...)
+		}
+		r.document = append(r.document, "</recording>"...)
+	}
+	r.endText()
+	return &r.Recording, nil
+}
+
+type reader struct {
+	Recording
+	decoder *xml.Decoder
+	whole   int64 // where the last whole entry ends
+	inTurn  bool
+	text    []byte
+	stepOf  map[int][2]int // turn and step, by call
+}
+
+func (r *reader) readRoot() error {
+	for {
+		token, err := r.decoder.Token()
+		if err != nil {
+			return ErrNotRecording
+		}
+		root, ok := token.(xml.StartElement)
+		if !ok {
+			continue
+		}
+		switch version := intAttr(root, "version"); {
+		case root.Name.Local != "recording" || version < 1:
+			return ErrNotRecording
+		case version > formatVersion:
+			return fmt.Errorf("it has format version %d, and this tagrun reads up to version %d; use a newer one", version, formatVersion)
+		}
+		return nil
+	}
+}
+
+func (r *reader) readEntries() error {
+	for {
+		r.whole = r.decoder.InputOffset()
+		token, err := r.decoder.Token()
+		if err != nil {
+			return err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if err := r.readEntry(token); err != nil {
+				return err
+			}
+		case xml.EndElement:
+			if !r.inTurn {
+				return nil
+			}
+			r.inTurn = false
+		}
+	}
+}
+
+func (r *reader) readEntry(element xml.StartElement) (err error) {
+	switch name := element.Name.Local; {
+	case name == "settings":
+		var s settings
+		if err = r.decoder.DecodeElement(&s, &element); err == nil {
+			r.Config, err = s.config()
+		}
+	case name == "turn" && !r.inTurn:
+		r.endText()
+		r.Turns, r.inTurn = append(r.Turns, Turn{}), true
+	case name == "call" && r.inTurn:
+		err = r.readCall(element)
+	case r.inTurn:
+		var content text
+		if err = r.decoder.DecodeElement(&content, &element); err == nil {
+			r.addContent(element, content)
+		}
+	default:
+		err = r.decoder.Skip()
+	}
+	return err
+}
+
+func (r *reader) addContent(element xml.StartElement, content text) {
+	switch element.Name.Local {
+	case "text":
+		r.text = append(r.text, content...)
+	case "problem":
+		r.addStep(callOf(element))
+	case "result":
+		if at, ok := r.stepOf[intAttr(element, "id")]; ok {
+			r.Turns[at[0]].Steps[at[1]].Result = resultOf(element, content)
+		}
+	}
+}
+
+func (r *reader) readCall(element xml.StartElement) error {
+	call := callOf(element)
+	for {
+		token, err := r.decoder.Token()
+		if err != nil {
+			return err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			var content text
+			if err := r.decoder.DecodeElement(&content, &token); err != nil {
+				return err
+			}
+			if token.Name.Local == "attr" {
+				call.Attrs = append(call.Attrs, protocol.Attr{Name: attrOf(token, "name"), Value: string(content)})
+			} else if token.Name.Local == "body" {
+				call.Body = string(content)
+			}
+		case xml.EndElement:
+			r.addStep(call)
+			return nil
+		}
+	}
+}
+
+func callOf(element xml.StartElement) protocol.Call {
+	return protocol.Call{ID: intAttr(element, "id"), Tool: attrOf(element, "tool"), Line: intAttr(element, "line")}
+}
+
+func (r *reader) addStep(call protocol.Call) {
+	turn := &r.Turns[len(r.Turns)-1]
+	r.stepOf[call.ID] = [2]int{len(r.Turns) - 1, len(turn.Steps)}
+	turn.Steps = append(turn.Steps, Step{Call: call})
+}
+
+func (r *reader) endText() {
+	if len(r.Turns) > 0 {
+		r.Turns[len(r.Turns)-1].Text, r.text = string(r.text), r.text[:0]
+	}
+}

@@ -1,0 +1,160 @@
+package record
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+const maxPendingText = 64 << 10
+
+// A Writer records a session. Give its Observe method the session's events.
+type Writer struct {
+	file    *os.File
+	err     error
+	entry   []byte
+	text    []byte // the model's, since the last entry
+	turns   int
+	inTurn  bool
+	started map[int]time.Time // by call
+}
+
+// Create starts a recording that only its owner can read, of a session with
+// the given config. An existing file is an error unless overwrite is set.
+func Create(path string, config handlers.Config, overwrite bool) (*Writer, error) {
+	dir, err := filepath.Abs(config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if config.Dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	header, err := xml.Marshal(settingsOf(config))
+	if err != nil {
+		return nil, err
+	}
+	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	if overwrite {
+		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
+	}
+	file, err := os.OpenFile(path, flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{file: file, entry: []byte(xml.Header), started: map[int]time.Time{}}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		w.err = file.Chmod(0o600)
+	}
+	w.open("recording", "version", strconv.Itoa(formatVersion), "time", stamp(time.Now()))
+	w.entry = append(append(append(w.entry, '\n'), header...), '\n')
+	if w.flush() != nil {
+		return nil, w.Close()
+	}
+	return w, nil
+}
+
+// Observe records an event. A call is in the file when Observe returns, and so
+// before it runs. After a failed write, every call returns that error.
+func (w *Writer) Observe(e protocol.Event) error {
+	now := time.Now()
+	switch e.Kind {
+	case protocol.TextEvent, protocol.MarkupEvent:
+		if w.text = append(w.text, e.Text...); len(w.text) > maxPendingText {
+			w.enterTurn(now)
+		}
+	case protocol.CallEvent:
+		w.enterTurn(now)
+		w.started[e.ID] = now
+		w.open("call", "id", strconv.Itoa(e.ID), "tool", e.Tool, "time", stamp(now))
+		for _, attr := range e.Call().Attrs {
+			w.element(attr.Value, "attr", "name", attr.Name)
+		}
+		w.element(e.Body, "body")
+		w.entry = append(w.entry, "</call>\n"...)
+	case protocol.ProblemEvent:
+		w.enterTurn(now)
+		w.line(e.Message, "problem", "id", strconv.Itoa(e.ID), "tool", e.Tool, "line", strconv.Itoa(e.Line), "time", stamp(now))
+	case protocol.ResultEvent:
+		w.enterTurn(now)
+		took := now.Sub(cmp.Or(w.started[e.ID], now))
+		delete(w.started, e.ID)
+		w.line(e.Text, "result", "id", strconv.Itoa(e.ID), "tool", e.Tool, "status", string(e.Status), "run_id", e.RunID,
+			"exit_code", codeText(e.ExitCode), "time", stamp(now), "duration_ms", strconv.FormatInt(took.Milliseconds(), 10))
+	case protocol.ExitEvent:
+		w.line("", "exit", "run_id", e.RunID, "status", string(e.Status), "exit_code", codeText(e.ExitCode), "time", stamp(now))
+	case protocol.TurnEndEvent:
+		w.enterTurn(now)
+		w.inTurn = false
+	}
+	return w.flush()
+}
+
+// enterTurn writes the text so far into the current turn. The last turn's end
+// tag waits until here, so that what trails it has a place.
+func (w *Writer) enterTurn(now time.Time) {
+	if !w.inTurn {
+		w.closeTurn()
+		w.turns++
+		w.inTurn = true
+		w.open("turn", "n", strconv.Itoa(w.turns), "time", stamp(now))
+		w.entry = append(w.entry, '\n')
+	}
+	if len(w.text) > 0 {
+		w.line(string(w.text), "text")
+		w.text = w.text[:0]
+	}
+}
+
+func (w *Writer) closeTurn() {
+	if w.turns > 0 {
+		w.entry = append(w.entry, "</turn>\n"...)
+	}
+}
+
+// Close completes the document.
+func (w *Writer) Close() error {
+	if len(w.text) > 0 {
+		w.inTurn = w.turns > 0
+		w.enterTurn(time.Now())
+	}
+	w.closeTurn()
+	w.entry = append(w.entry, "</recording>\n"...)
+	return errors.Join(w.flush(), w.file.Close())
+}
+
+// flush writes whole entries with one system call.
+func (w *Writer) flush() error {
+	if w.err == nil && len(w.entry) > 0 {
+		_, w.err = w.file.Write(w.entry)
+	}
+	w.entry = w.entry[:0]
+	return w.err
+}
+
+func (w *Writer) open(name string, attrs ...string) { w.entry = appendOpener(w.entry, name, attrs) }
+
+func (w *Writer) element(content, name string, attrs ...string) {
+	w.open(name, attrs...)
+	w.entry = append(appendText(w.entry, content), "</"+name+">"...)
+}
+
+func (w *Writer) line(content, name string, attrs ...string) {
+	w.element(content, name, attrs...)
+	w.entry = append(w.entry, '\n')
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(timeLayout) }
+
+func codeText(code *int) string {
+	if code == nil {
+		return ""
+	}
+	return strconv.Itoa(*code)
+}
