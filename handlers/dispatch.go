@@ -119,7 +119,7 @@ func (t Tool) reject(err error) protocol.Result {
 	if _, refused := errors.AsType[refusal](err); refused {
 		return answer(protocol.Refused, "%s refused: %v", t.Name, err)
 	}
-	return answer(protocol.Invalid, "%s is invalid: %v. Nothing was done. The right form: %s", t.Name, err, t.example())
+	return answer(protocol.Invalid, "%s is invalid: %v. Nothing was done. The right form: %s", t.Name, err, t.rightForm())
 }
 
 func (r *Registry) conclude(call protocol.Call, result protocol.Result) protocol.Result {

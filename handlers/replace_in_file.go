@@ -16,8 +16,9 @@ const maxEditedFile = 16 << 20
 
 func (r *Registry) replaceInFile() Tool {
 	return Tool{
-		Name:     "replace_in_file",
-		Doc:      "Changes parts of a file, one block after another. Each block's SEARCH text must occur exactly once; otherwise the file stays as it is.",
+		Name: "replace_in_file",
+		Doc: "Changes parts of a file, one block after another. Each block's SEARCH text must occur exactly once; otherwise the file stays as it is. " +
+			"A block is the line ------- SEARCH, the old lines, the line =======, the new lines, and the line +++++++ REPLACE.",
 		Params:   []Param{pathParam},
 		Body:     "diff",
 		Verbatim: true,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tagrun/tagrun/protocol"
 )
@@ -88,7 +89,7 @@ func (t Tool) validate() error {
 }
 
 func (t Tool) tag() protocol.Tag {
-	tag := protocol.Tag{Name: t.Name, Aliases: t.Aliases, Body: t.Body, Verbatim: t.Verbatim, Example: t.example()}
+	tag := protocol.Tag{Name: t.Name, Aliases: t.Aliases, Body: t.Body, Verbatim: t.Verbatim, Example: t.rightForm()}
 	for _, param := range t.Params {
 		tag.Params = append(tag.Params, param.Name)
 		if param.Alias != "" {
@@ -97,6 +98,12 @@ func (t Tool) tag() protocol.Tag {
 	}
 	return tag
 }
+
+// A result's own CDATA would have to split the example's, and so garble it.
+var withoutCDATA = strings.NewReplacer("<![CDATA[", "", "]]>", "")
+
+// rightForm is the example as a result quotes it.
+func (t Tool) rightForm() string { return withoutCDATA.Replace(t.example()) }
 
 func (t Tool) example() string {
 	if t.Example != "" {

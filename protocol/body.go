@@ -161,7 +161,7 @@ func (p *Parser) content(end int) string {
 		return text
 	}
 	if p.names.swallowsCall(text) {
-		c.fail("its ]]> is followed by another call, not by </%s>", c.contentName())
+		c.fail("the end of its CDATA section is followed by another call, not by </%s>", c.contentName())
 	}
 	return strings.ReplaceAll(text, cdataJoin, "")
 }

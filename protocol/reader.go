@@ -96,7 +96,7 @@ func (p *Parser) finishCutOffCall() {
 	case c.quote.open != "":
 		c.fail("the quote around its %.64s never closes", c.attr)
 	case c.cdata:
-		c.fail("it is cut off: the input ends before ]]></%s>", c.contentName())
+		c.fail("it is cut off: the input ends before its CDATA section and </%s> close it", c.contentName())
 	default:
 		c.fail("it is cut off: the input ends before the call is closed")
 	}

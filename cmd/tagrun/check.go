@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
+	"github.com/tagrun/tagrun/validator"
+)
+
+type checkCommand struct {
+	Command *string `arg:"" optional:"" help:"The command, as one argument."`
+	JSONL   bool    `name:"jsonl" env:"-" help:"Read {\"command\"} lines from stdin, and print {\"allow\",\"rule\",\"reason\"} for each."`
+}
+
+func (checkCommand) Help() string {
+	return "Exits 0 if the command is allowed and 1 if it is refused.\n\nExample:\n\n    tagrun check --deny 'git push' 'cd app && git push'"
+}
+
+func (c checkCommand) Run(f *flags) error {
+	dieOnSignal()
+	scope := validator.Scope{Dir: f.Dir, Env: os.Environ()}
+	check := func(command string) validator.Verdict { return f.policy().Check(command, scope) }
+	if c.JSONL == (c.Command != nil) {
+		return usageError{errors.New("check needs either a command or --jsonl")}
+	}
+	if c.JSONL {
+		return checkLines(check)
+	}
+	verdict := check(*c.Command)
+	if verdict.Allowed() {
+		_, err := fmt.Println("allowed")
+		return err
+	}
+	fmt.Println(cards.Literal(fmt.Sprintf("refused: %s: %s. %s", verdict.Rule, verdict.Reason, verdict.Advice)))
+	return exitStatus(1)
+}
+
+type verdictLine struct {
+	Allow  bool           `json:"allow"`
+	Rule   validator.Rule `json:"rule"`
+	Reason string         `json:"reason"`
+	Advice string         `json:"advice,omitempty"`
+}
+
+// checkLines answers a bad line too, so that answers stay in step with questions.
+func checkLines(check func(string) validator.Verdict) error {
+	input, _ := openInput("") // stdin is open
+	lines := bufio.NewReader(input)
+	var status error
+	for number := 1; ; number++ {
+		line, readErr := lines.ReadBytes('\n')
+		if len(bytes.TrimSpace(line)) > 0 {
+			var request struct{ Command *string }
+			answer := verdictLine{Reason: fmt.Sprintf(`line %d is not a JSON object with a "command" string`, number)}
+			if json.Unmarshal(line, &request) == nil && request.Command != nil {
+				verdict := check(*request.Command)
+				answer = verdictLine{verdict.Allowed(), verdict.Rule, verdict.Reason, verdict.Advice}
+			} else {
+				warn("%s", answer.Reason)
+				status = exitStatus(1)
+			}
+			if _, err := os.Stdout.WriteString(jsonLine(answer)); err != nil {
+				return err
+			}
+		}
+		if readErr == io.EOF {
+			return status
+		} else if readErr != nil {
+			return readErr
+		}
+	}
+}

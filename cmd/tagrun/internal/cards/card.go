@@ -1,0 +1,117 @@
+package cards
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+const (
+	plainWidth   = 200
+	commandLines = 4
+	messageLines = 6
+	barWidth     = 24
+)
+
+// A card is one call on screen.
+type card struct {
+	call    protocol.Event
+	started time.Time
+	output  output
+}
+
+func newCard(call protocol.Event) *card { return &card{call: call, started: time.Now()} }
+
+// shows lets a wait show the output of the runs that it may be waiting for.
+func (c *card) shows(output protocol.Event) bool {
+	run := c.call.Attrs["run_id"]
+	return output.ID == c.call.ID || c.call.Tool == "wait_until" && (run == "" || run == "last" || run == output.RunID)
+}
+
+func (c *card) header(paint painter, columns int) []string {
+	call := c.call
+	if call.Tool != "execute_command" || call.Kind == protocol.ProblemEvent {
+		title := paint.bold(oneLine(call.Tool))
+		for _, attr := range call.Call().Attrs {
+			title += " " + paint.dim(oneLine(attr.Name)+"=") + oneLine(attr.Value)
+		}
+		return []string{paint.dim("╭ ") + title}
+	}
+	lines := []string{paint.dim("╭ in " + oneLine(cmp.Or(call.Attrs["cwd"], ".")))}
+	for _, line := range wrap("$ "+Literal(call.Body[:min(len(call.Body), 4*plainWidth)]), columns, commandLines) {
+		lines = append(lines, paint.dim("│ ")+paint.bold(line))
+	}
+	return lines
+}
+
+// progress is the last line of a card whose call has no result yet.
+func (c *card) progress(paint painter, columns int) string {
+	elapsed := time.Since(c.started)
+	if c.call.Tool != "wait_until" {
+		return paint.dim("╰ ") + paint.busy(fmt.Sprintf("running %.1fs", elapsed.Seconds()))
+	}
+	limit := c.waitLimit()
+	cells := max(min(barWidth, columns-16), 1)
+	done := min(cells, int(float64(cells)*float64(elapsed)/float64(limit)))
+	left := max(limit-elapsed+time.Second-1, 0) / time.Second
+	return paint.dim("╰ ") + paint.busy(strings.Repeat("█", done)) + paint.dim(strings.Repeat("░", cells-done)) + fmt.Sprintf(" %ds left", left)
+}
+
+func (c *card) waitLimit() time.Duration {
+	text := strings.TrimSpace(cmp.Or(c.call.Attrs["duration"], c.call.Attrs["seconds"], "60"))
+	limit, err := time.ParseDuration(text)
+	if err != nil {
+		limit, _ = time.ParseDuration(text + "s")
+	}
+	return min(max(limit, time.Second), 600*time.Second)
+}
+
+// verdict is the end of a finished card.
+func (c *card) verdict(paint painter, result protocol.Event, columns int) (lines []string) {
+	took := fmt.Sprintf("%.1fs", time.Since(c.started).Seconds())
+	isRun := result.Tool == "execute_command" && result.RunID != ""
+	summary := string(result.Status) + " in " + took
+	if isRun {
+		summary = ending(result) + " in " + took
+	}
+	colour, sign := paint.bad, "✗ "
+	switch result.Status {
+	case protocol.OK:
+		colour, sign = paint.good, "✓ "
+	case protocol.Running:
+		colour, sign, summary = paint.busy, "● ", "still running after "+took
+	case protocol.Refused, protocol.Invalid, protocol.Skipped:
+		summary = strings.ToUpper(string(result.Status))
+	}
+	if !isRun && result.Status != protocol.OK {
+		message, _, _ := strings.Cut(result.Text, "\n")
+		for _, line := range wrap(oneLine(message), columns, messageLines) {
+			lines = append(lines, paint.dim("│ ")+colour(line))
+		}
+	}
+	if result.RunID != "" {
+		summary += " · " + result.RunID
+	}
+	return append(lines, paint.dim("╰ ")+colour(sign+summary))
+}
+
+func ending(e protocol.Event) string {
+	if e.ExitCode != nil && e.Status != protocol.Canceled {
+		return "exit " + strconv.Itoa(*e.ExitCode)
+	}
+	return string(e.Status)
+}
+
+func wrap(text string, columns, most int) []string {
+	lines := strings.Split(ansi.Wrap(expandTabs(text), max(columns-3, 1), ""), "\n")
+	if len(lines) > most {
+		return append(lines[:most], "…")
+	}
+	return lines
+}

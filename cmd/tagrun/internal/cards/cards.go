@@ -1,0 +1,190 @@
+// Package cards shows a session to a person: the model's prose, and a card for
+// each call.
+package cards
+
+import (
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+const frameTime = 100 * time.Millisecond
+
+// A Display draws events. Only the current call's card is ever redrawn; all
+// above it is final. The cursor stays visible and no mode is set, so there is
+// nothing to restore however the program ends.
+type Display struct {
+	out   io.Writer
+	size  func() (columns, rows int) // nil if out is no terminal
+	paint painter
+
+	mu           sync.Mutex
+	card         *card
+	drawn        []int // the widths of the lines on screen that the next frame replaces
+	midLine      bool
+	paused       bool
+	pendingProse string // blank, and shown only if more prose follows
+	ticker       *time.Timer
+}
+
+// New returns a display. Without a size it writes plain lines and never redraws.
+func New(out io.Writer, size func() (columns, rows int), colour bool) *Display {
+	return &Display{out: out, size: size, paint: painter(colour && size != nil)}
+}
+
+// Observe shows an event.
+func (d *Display) Observe(e protocol.Event) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch e.Kind {
+	case protocol.TextEvent:
+		d.prose(clean(e.Text))
+	case protocol.CallEvent, protocol.ProblemEvent:
+		d.endLine()
+		d.card = newCard(e)
+		if d.size == nil {
+			d.print(d.card.header(d.paint, plainWidth))
+		} else {
+			d.scheduleFrame()
+		}
+	case protocol.OutputEvent:
+		if d.card != nil && d.card.shows(e) {
+			d.card.output.add(e)
+			if d.size == nil {
+				d.print(d.card.output.takeNew(d.paint))
+			}
+		}
+	case protocol.ResultEvent:
+		d.finish(e)
+	case protocol.ExitEvent:
+		d.endLine()
+		d.print([]string{d.paint.dim("· " + e.RunID + " ended: " + ending(e))})
+	case protocol.TurnEndEvent:
+		d.endLine()
+	}
+}
+
+func (d *Display) prose(text string) {
+	words := strings.TrimRight(text, " \t\n")
+	if words == "" {
+		d.pendingProse = (d.pendingProse + text)[max(0, len(d.pendingProse)+len(text)-64):]
+		return
+	}
+	shown := d.pendingProse + words
+	if !d.midLine {
+		shown = strings.TrimLeft(shown, "\n")
+	}
+	d.write(d.erasure() + shown)
+	d.pendingProse, d.midLine = text[len(words):], true
+}
+
+func (d *Display) finish(result protocol.Event) {
+	c := d.card
+	if c == nil {
+		return
+	}
+	d.card = nil
+	if d.size == nil {
+		d.print(append(c.output.takeRest(d.paint), c.verdict(d.paint, result, plainWidth)...))
+		return
+	}
+	columns, _ := d.size()
+	lines := append(c.header(d.paint, columns), c.output.last(d.paint, finalLines)...)
+	d.print(fit(append(lines, c.verdict(d.paint, result, columns)...), columns))
+}
+
+// Frames come from a timer alone, so a flood of output cannot raise their rate.
+func (d *Display) scheduleFrame() {
+	if d.ticker == nil {
+		d.ticker = time.AfterFunc(frameTime, d.frame)
+	} else {
+		d.ticker.Reset(frameTime)
+	}
+}
+
+func (d *Display) frame() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.card == nil || d.paused {
+		return
+	}
+	columns, rows := d.size()
+	lines := append(d.card.header(d.paint, columns), d.card.output.last(d.paint, liveLines)...)
+	lines = fit(append(lines, d.card.progress(d.paint, columns)), columns)
+	// What has scrolled off the top cannot be erased.
+	lines = lines[max(0, len(lines)-max(rows-1, 1)):]
+	d.print(lines)
+	for _, line := range lines {
+		d.drawn = append(d.drawn, ansi.StringWidth(line))
+	}
+	d.scheduleFrame()
+}
+
+// erasure returns what removes the last frame. A terminal that has become
+// narrower has wrapped its lines.
+func (d *Display) erasure() string {
+	if len(d.drawn) == 0 {
+		return ""
+	}
+	columns, _ := d.size()
+	rows := 0
+	for _, width := range d.drawn {
+		rows += max(1, (width+columns-1)/columns)
+	}
+	d.drawn = nil
+	return "\r" + ansi.CursorUp(rows) + ansi.EraseScreenBelow
+}
+
+func (d *Display) print(lines []string) {
+	if len(lines) > 0 {
+		d.write(d.erasure() + strings.Join(lines, "\n") + "\n")
+	}
+}
+
+func (d *Display) endLine() {
+	if d.pendingProse = ""; d.midLine {
+		d.midLine = false
+		d.write("\n")
+	}
+}
+
+func (d *Display) write(text string) {
+	if text != "" {
+		io.WriteString(d.out, text)
+	}
+}
+
+// Aside clears the way for something else that uses the terminal.
+func (d *Display) Aside(use func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.write(d.erasure())
+	d.endLine()
+	use()
+}
+
+// Pause is Aside for a question, after which the call's clock starts again.
+func (d *Display) Pause() (resume func()) {
+	d.Aside(func() { d.paused = true })
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.paused = false; d.card != nil && d.size != nil {
+			d.card.started = time.Now()
+			d.scheduleFrame()
+		}
+	}
+}
+
+// fit leaves the last column free, where terminals differ on wrapping.
+func fit(lines []string, columns int) []string {
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, max(columns-1, 1), "…")
+	}
+	return lines
+}

@@ -1,0 +1,181 @@
+package kept
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// HostCommand is the subcommand that becomes a session's host.
+const HostCommand = "host-session"
+
+const connectPatience = 15 * time.Second
+
+// A Client has the session's floor until it is closed.
+type Client struct {
+	Flags Flags // the session's
+
+	conn    net.Conn
+	events  *json.Decoder
+	sending sync.Mutex
+}
+
+// Connect joins the session in dir, and starts it with the given flags if
+// there is none. It waits for the client before it.
+func Connect(ctx context.Context, dir string, flags Flags) (*Client, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := checkFolder(dir); err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(connectPatience); ctx.Err() == nil; {
+		client, _, err := greet(ctx, dir, hello{Version: wireVersion})
+		if err == nil || errors.Is(err, errVersion) || time.Now().After(deadline) {
+			return client, err
+		}
+		if err := startHost(dir, flags); errors.Is(err, errTaken) {
+			time.Sleep(10 * time.Millisecond) // it is just starting, or just ending
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
+var errVersion = errors.New("the kept session belongs to another version of tagrun; end it with tagrun stop")
+
+func greet(ctx context.Context, dir string, request hello) (*Client, welcome, error) {
+	var reply welcome
+	conn, err := dial(dir)
+	if err != nil {
+		return nil, reply, err
+	}
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	c := &Client{conn: conn, events: json.NewDecoder(conn)}
+	if err = json.NewEncoder(conn).Encode(request); err == nil {
+		err = c.events.Decode(&reply)
+	}
+	if err == nil && reply.Version != wireVersion && !request.Stop {
+		err = errVersion
+	}
+	if err != nil {
+		conn.Close()
+		return nil, reply, err
+	}
+	c.Flags = reply.Flags
+	return c, reply, nil
+}
+
+func startHost(dir string, flags Flags) error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	input, err := json.Marshal(flags)
+	if err != nil {
+		return err
+	}
+	host := exec.Command(executable, HostCommand, "--session", dir)
+	host.Stdin, host.SysProcAttr = bytes.NewReader(input), &syscall.SysProcAttr{Setsid: true}
+	report, err := host.StdoutPipe()
+	if err == nil {
+		err = host.Start()
+	}
+	if err != nil {
+		return err
+	}
+	complaint, _ := io.ReadAll(report)
+	go host.Wait()
+	switch string(complaint) {
+	case "":
+		return nil
+	case errTaken.Error():
+		return errTaken
+	}
+	return errors.New(string(complaint))
+}
+
+// Close gives up the floor.
+func (c *Client) Close() { c.conn.Close() }
+
+func (c *Client) send(request serve.Request) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	return json.NewEncoder(c.conn).Encode(request)
+}
+
+// Write feeds the turn.
+func (c *Client) Write(p []byte) (int, error) {
+	return len(p), c.send(serve.Request{Op: "feed", Bytes: p})
+}
+
+// Turn runs input as one live turn. If the context ends, the turn is canceled.
+func (c *Client) Turn(ctx context.Context, input io.Reader, observe func(protocol.Event), approve func(context.Context, protocol.Call) bool) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	end := sync.OnceFunc(func() { c.send(serve.Request{Op: "end_turn"}) })
+	go func() {
+		if _, err := io.Copy(c, input); err != nil {
+			fail(err)
+		} else if ctx.Err() == nil {
+			end()
+		}
+	}()
+	defer context.AfterFunc(ctx, func() {
+		// Hanging up cancels the turn, and its last events can still be read.
+		c.conn.(*net.UnixConn).CloseWrite()
+		c.conn.SetReadDeadline(time.Now().Add(2 * lastWords))
+	})()
+	for {
+		var e protocol.Event
+		if err := c.events.Decode(&e); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("the kept session ended during the turn: %w", err)
+		} else if err != nil {
+			return context.Cause(ctx)
+		}
+		observe(e)
+		switch e.Kind {
+		case protocol.ApprovalEvent:
+			if allow := approve(ctx, e.Call()); ctx.Err() == nil {
+				c.send(serve.Request{Op: "approve", ID: e.ID, Allow: &allow})
+			}
+		case protocol.TurnEndEvent:
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Stop ends the session in dir, if there is one, and returns the runs it killed.
+func Stop(ctx context.Context, dir string) (stopped []string, found bool, err error) {
+	if _, err := os.Stat(dir + "/" + socketName); errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	}
+	if err := checkFolder(dir); err != nil {
+		return nil, false, err
+	}
+	client, reply, err := greet(ctx, dir, hello{Version: wireVersion, Stop: true})
+	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, true, err
+	}
+	client.Close()
+	if reply.Error != "" {
+		err = errors.New(reply.Error)
+	}
+	return reply.Stopped, true, err
+}

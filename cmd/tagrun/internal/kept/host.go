@@ -1,0 +1,151 @@
+package kept
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
+)
+
+// A Host is the process that has the session. Clients take turns at it.
+type Host struct {
+	Approvals serve.Approvals
+
+	dir      string
+	lock     *os.File
+	listener net.Listener
+	floor    sync.Mutex // held by the client whose turn it is
+
+	mu      sync.Mutex
+	client  *json.Encoder
+	clients int
+	idle    *time.Timer
+}
+
+// Claim takes a session's folder.
+func Claim(dir string) (*Host, error) {
+	lock, listener, err := claim(dir)
+	return &Host{dir: dir, lock: lock, listener: listener}, err
+}
+
+// Started tells the client that started this process how the start went.
+func Started(report io.WriteCloser, err error) {
+	if err != nil {
+		io.WriteString(report, err.Error())
+	}
+	report.Close()
+}
+
+// Observe passes an event on to the client, if there is one.
+func (h *Host) Observe(e protocol.Event) {
+	h.Approvals.Observe(e)
+	h.mu.Lock()
+	client := h.client
+	h.mu.Unlock()
+	if client != nil && e.Kind != protocol.MarkupEvent {
+		client.Encode(e) // a client that is gone shows when it is read
+	}
+}
+
+// Release gives the folder up.
+func (h *Host) Release() {
+	h.listener.Close()
+	os.Remove(filepath.Join(h.dir, socketName))
+	h.lock.Close()
+}
+
+// Serve takes clients until one says stop, the context ends, or the session has
+// had no client and no live run for idleTime. It then calls closeSession.
+func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Flags, idleTime time.Duration, closeSession func() error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	h.mu.Lock()
+	h.idle = time.AfterFunc(idleTime, func() {
+		busy := len(session.Live()) > 0
+		session.Wait(ctx)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.clients == 0 && busy {
+			h.idle.Reset(idleTime)
+		} else if h.clients == 0 {
+			stop()
+		}
+	})
+	h.mu.Unlock()
+	closeAll := sync.OnceValue(func() error {
+		defer h.Release()
+		return closeSession()
+	})
+	context.AfterFunc(ctx, func() { h.listener.Close() })
+	var connections sync.WaitGroup
+	for {
+		conn, err := h.listener.Accept()
+		if err != nil {
+			stop()
+			err = closeAll()
+			connections.Wait()
+			return err
+		}
+		h.count(+1, idleTime)
+		connections.Go(func() {
+			defer h.count(-1, idleTime)
+			defer conn.Close()
+			// A client that has stalled must not hold up the end.
+			defer context.AfterFunc(ctx, func() { conn.SetDeadline(time.Now().Add(lastWords)) })()
+			reader, writer := bufio.NewReader(conn), json.NewEncoder(conn)
+			var request hello
+			if line, err := reader.ReadBytes('\n'); err != nil || json.Unmarshal(line, &request) != nil {
+				return
+			}
+			if !request.Stop {
+				h.serveClient(ctx, session, reader, writer, flags)
+				return
+			}
+			reply := welcome{Version: wireVersion, Stopped: session.Live()}
+			stop()
+			if err := closeAll(); err != nil {
+				reply.Error = err.Error()
+			}
+			conn.SetDeadline(time.Now().Add(lastWords))
+			writer.Encode(reply)
+		})
+	}
+}
+
+const lastWords = 3 * time.Second
+
+func (h *Host) count(change int, idleTime time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.clients += change
+	h.idle.Reset(idleTime)
+}
+
+func (h *Host) serveClient(ctx context.Context, session *transcript.Session, reader io.Reader, writer *json.Encoder, flags Flags) {
+	h.floor.Lock()
+	defer h.floor.Unlock()
+	if ctx.Err() != nil || writer.Encode(welcome{Version: wireVersion, Flags: flags}) != nil {
+		return
+	}
+	h.setClient(writer)
+	defer h.setClient(nil)
+	// A client hangs up only after its turn's end, unless it has died.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	serve.Serve(ctx, session, &h.Approvals, serve.OnEnd(reader, cancel), func(protocol.Event) {})
+}
+
+func (h *Host) setClient(client *json.Encoder) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.client = client
+}

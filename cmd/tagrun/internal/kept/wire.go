@@ -1,0 +1,44 @@
+package kept
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// wireVersion changes with any change to what a client and a keeper say.
+const wireVersion = 1
+
+// Flags are a session's flags by name, as JSON values.
+type Flags map[string]json.RawMessage
+
+// A hello opens a connection. After the welcome, serve's protocol follows.
+type hello struct {
+	Version int
+	Stop    bool
+}
+
+type welcome struct {
+	Version int
+	Flags   Flags    // the first caller's
+	Stopped []string // the runs that a stop ended
+	Error   string
+}
+
+// A Conflict is a flag that a later caller gave another value.
+type Conflict struct{ Name, Has string }
+
+func (c Conflict) Error() string {
+	return fmt.Sprintf("--%s conflicts with the kept session, which has %s; leave the flag out, or end the session with tagrun stop", c.Name, c.Has)
+}
+
+// Admit returns a Conflict if any of given differs from the session's flags.
+func (session Flags) Admit(given Flags) error {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if string(given[name]) != string(session[name]) {
+			return Conflict{name, string(session[name])}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+// Package serve drives a session from lines of JSON.
+package serve
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
+)
+
+// maxRequest leaves room for the largest call, escaped.
+const maxRequest = 64 << 20
+
+// A Request is one line of input.
+type Request struct {
+	Op    string                     `json:"op"`
+	Text  *string                    `json:"text,omitempty"`
+	Bytes []byte                     `json:"bytes,omitempty"` // for text that is not whole UTF-8
+	Tool  string                     `json:"tool,omitempty"`
+	Attrs map[string]json.RawMessage `json:"attrs,omitempty"`
+	Body  string                     `json:"body,omitempty"`
+	ID    int                        `json:"id,omitempty"`
+	Allow *bool                      `json:"allow,omitempty"`
+}
+
+// Attrs returns JSON values as a model would have written them in a tag.
+func Attrs(values map[string]json.RawMessage) (map[string]string, error) {
+	attrs := map[string]string{}
+	for name, raw := range values {
+		text := string(raw)
+		if raw[0] == '{' || raw[0] == '[' {
+			return nil, fmt.Errorf("%.40q is not a string, a number or a boolean", name)
+		} else if raw[0] == '"' || text == "null" {
+			text = ""
+			json.Unmarshal(raw, &text) // raw is known to be valid
+		}
+		attrs[name] = text
+	}
+	return attrs, nil
+}
+
+type server struct {
+	ctx       context.Context
+	session   *transcript.Session
+	approvals *Approvals
+
+	current    *transcript.Turn // takes the next text or call
+	unfinished sync.Map         // the turns that cancel applies to
+	ending     sync.WaitGroup
+}
+
+// Serve handles requests until the input or the context ends, and returns when
+// their calls have results. A bad request goes to reject.
+func Serve(ctx context.Context, session *transcript.Session, approvals *Approvals, input io.Reader, reject func(protocol.Event)) error {
+	s := &server{ctx: ctx, session: session, approvals: approvals}
+	approvals.setOpen(true)
+	lines, failed := make(chan []byte), make(chan error, 1)
+	go func() { failed <- readLines(ctx, input, lines) }()
+	var err error
+	for number, reading := 1, true; reading; number++ {
+		select {
+		case line := <-lines:
+			if err := s.handle(line); err != nil {
+				reject(protocol.Event{Kind: protocol.ErrorEvent, Line: number, Message: err.Error()})
+			}
+		case err = <-failed:
+			reading = false
+		case <-ctx.Done():
+			reading = false
+		}
+	}
+	approvals.setOpen(false)
+	if s.current != nil {
+		s.endTurn()
+	}
+	s.ending.Wait()
+	return errors.Join(err, ctx.Err())
+}
+
+// readLines cuts a line that is too long to just over the limit.
+func readLines(ctx context.Context, input io.Reader, lines chan<- []byte) error {
+	reader := bufio.NewReaderSize(input, 64<<10)
+	for line := []byte(nil); ; {
+		part, more, err := reader.ReadLine()
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if len(line) <= maxRequest {
+			line = append(line, part...)
+		}
+		if !more {
+			select {
+			case lines <- line:
+				line = nil
+			case <-ctx.Done():
+				return nil
+			}
+		}
+	}
+}
+
+func (s *server) handle(line []byte) error {
+	if len(line) > maxRequest {
+		return fmt.Errorf("the request is longer than the limit of %d MiB", maxRequest>>20)
+	}
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil
+	}
+	var request Request
+	if err := json.Unmarshal(line, &request); err != nil {
+		return fmt.Errorf("the request is not a JSON object of the right shape: %w", err)
+	}
+	switch request.Op {
+	case "feed":
+		if request.Text != nil {
+			request.Bytes = []byte(*request.Text)
+		} else if request.Bytes == nil {
+			return errors.New(`feed needs "text"`)
+		}
+		_, err := s.turn().Write(request.Bytes)
+		return err
+	case "end_turn":
+		s.endTurn()
+	case "call":
+		attrs, err := Attrs(request.Attrs)
+		if err != nil || request.Tool == "" {
+			return errors.Join(errors.New(`call needs "tool", and plain values in "attrs"`), err)
+		}
+		return s.turn().Call(protocol.Event{Tool: request.Tool, Attrs: attrs, Body: request.Body}.Call())
+	case "cancel":
+		for turn := range s.unfinished.Range {
+			turn.(*transcript.Turn).Cancel()
+		}
+	case "approve":
+		if request.Allow == nil {
+			return errors.New(`approve needs "id" and "allow"`)
+		}
+		return s.approvals.answer(request.ID, *request.Allow)
+	default:
+		return fmt.Errorf("unknown op %.40q; the ops are feed, end_turn, call, cancel and approve", request.Op)
+	}
+	return nil
+}
+
+func (s *server) turn() *transcript.Turn {
+	if s.current == nil {
+		s.current = s.session.Begin(s.ctx)
+		s.unfinished.Store(s.current, nil)
+	}
+	return s.current
+}
+
+// endTurn does not wait, so that cancel and approve are still read.
+func (s *server) endTurn() {
+	turn := s.turn()
+	s.current = nil
+	s.ending.Go(func() {
+		turn.End() // its results are events
+		s.unfinished.Delete(turn)
+	})
+}
+
+// OnEnd returns a reader that calls ended when input ends or fails.
+func OnEnd(input io.Reader, ended func()) io.Reader { return endingReader{input, ended} }
+
+type endingReader struct {
+	io.Reader
+	ended func()
+}
+
+func (r endingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil {
+		r.ended()
+	}
+	return n, err
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
+	"github.com/tagrun/tagrun/transcript/record"
+)
+
+// An output shows one stream of events to the recorder, the cards and stdout.
+// If it cannot, it cancels the session: nothing should run unrecorded or unheard.
+type output struct {
+	format    string // "" if stdout is not for results
+	strict    bool
+	fail      context.CancelCauseFunc
+	recorder  *record.Writer
+	cards     *cards.Display
+	oneScreen bool // cards and stdout share a terminal
+
+	mu      sync.Mutex
+	inBlock bool
+	notOK   bool
+	err     error
+}
+
+func newOutput(ctx context.Context, f *flags, format string) (context.Context, *output) {
+	o := &output{format: format, strict: f.Strict}
+	ctx, o.fail = context.WithCancelCause(ctx)
+	onTerminal := isTerminal(os.Stderr)
+	if f.Cards == "always" || f.Cards == "auto" && onTerminal {
+		var size func() (int, int)
+		if onTerminal && os.Getenv("TERM") != "dumb" {
+			size = screenSize
+		}
+		o.cards = cards.New(os.Stderr, size, os.Getenv("NO_COLOR") == "")
+		o.oneScreen = onTerminal && isTerminal(os.Stdout)
+	}
+	return ctx, o
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func screenSize() (columns, rows int) {
+	if columns, rows, err := term.GetSize(int(os.Stderr.Fd())); err == nil && columns > 0 && rows > 0 {
+		return columns, rows
+	}
+	return 80, 24
+}
+
+// startRecording comes after the session has opened, so that a session that
+// cannot open leaves no file.
+func (o *output) startRecording(f *flags) (err error) {
+	if f.Record == "" {
+		return nil
+	}
+	if o.recorder, err = record.Create(f.Record, f.config(), f.Overwrite); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists; --overwrite replaces it", f.Record)
+	}
+	return err
+}
+
+func (o *output) openSession(f *flags, config transcript.Config) (*transcript.Session, error) {
+	if config.OnEvent == nil {
+		config.OnEvent = o.observe
+	}
+	session, err := transcript.NewSession(config)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.startRecording(f); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
+	return session, nil
+}
+
+func (o *output) observe(e protocol.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.recorder != nil {
+		o.check("recording", o.recorder.Observe(e))
+	}
+	if o.cards != nil {
+		o.cards.Observe(e)
+	}
+	if e.Kind == protocol.ResultEvent && e.Status != protocol.OK && e.Status != protocol.Running {
+		o.notOK = true
+	}
+	text := o.render(e)
+	print := func() {
+		_, err := os.Stdout.WriteString(text)
+		o.check("writing results", err)
+	}
+	if text != "" && o.oneScreen {
+		o.cards.Aside(print)
+	} else if text != "" {
+		print()
+	}
+}
+
+func (o *output) render(e protocol.Event) (text string) {
+	switch {
+	case o.format == "jsonl" && e.Kind != protocol.MarkupEvent:
+		return jsonLine(e)
+	case o.format == "text" && e.Kind == protocol.ResultEvent:
+		if !o.inBlock {
+			text, o.inBlock = protocol.BlockStart, true
+		}
+		return text + protocol.Result{Tool: e.Tool, Status: e.Status, RunID: e.RunID, Text: e.Text}.XML()
+	case e.Kind == protocol.TurnEndEvent && o.inBlock:
+		o.inBlock = false
+		return protocol.BlockEnd
+	}
+	return ""
+}
+
+// jsonLine escapes '<', so that its output piped into tagrun runs nothing.
+func jsonLine(value any) string {
+	line, _ := json.Marshal(value) // our types always marshal
+	return string(line) + "\n"
+}
+
+func (o *output) check(doing string, err error) {
+	if err != nil && o.err == nil {
+		o.err = fmt.Errorf("%s: %w", doing, err)
+		o.fail(o.err)
+	}
+}
+
+func (o *output) warn(format string, args ...any) {
+	if o.cards == nil {
+		warn(format, args...)
+	} else {
+		o.cards.Aside(func() { warn(format, args...) })
+	}
+}
+
+// A runner is a session or a bare registry.
+type runner interface {
+	Live() []string
+	Wait(context.Context) error
+	Close() error
+}
+
+// finish ends a session whose work returned err, and returns the command's error.
+func (o *output) finish(ctx context.Context, f *flags, session runner, err error) error {
+	if err == nil && f.OnExit == "wait" {
+		err = session.Wait(ctx)
+	}
+	live := session.Live()
+	survivors := session.Close()
+	for _, run := range live {
+		o.warn("stopped %s", run)
+	}
+	if survivors != nil {
+		o.warn("%v", survivors)
+	}
+	return o.close(err)
+}
+
+func (o *output) close(err error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.recorder != nil {
+		o.check("recording", o.recorder.Close())
+	}
+	if o.inBlock {
+		os.Stdout.WriteString(protocol.BlockEnd)
+	}
+	switch {
+	case o.err != nil:
+		return o.err
+	case err == nil && o.strict && o.notOK:
+		return exitStatus(1)
+	}
+	return err
+}

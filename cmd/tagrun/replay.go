@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
+	"github.com/tagrun/tagrun/transcript/golden"
+)
+
+type replayCommand struct {
+	Paths  []string         `arg:"" name:"path" help:"NAME.txt transcripts, NAME.xml recordings, or folders of them."`
+	Update bool             `help:"Write each NAME.golden; recordings are never changed."`
+	Jobs   int              `placeholder:"N" help:"How many cases run at once; by default one for each processor."`
+	Scrub  []*regexp.Regexp `sep:"none" placeholder:"REGEX" help:"Mask what a command prints differently each time; repeatable."`
+}
+
+func (replayCommand) Help() string {
+	return `Each case runs in a fresh temporary workspace, seeded from NAME.files/ if there is one. A transcript is compared with NAME.golden, a recording with its own results.
+
+The commands really execute, as you. Of a recording, only the calls that were refused, declined, skipped, invalid or canceled do not. Replay only files that you trust.
+
+Examples:
+
+    tagrun replay --update testdata/golden
+    tagrun replay session.xml`
+}
+
+func (c replayCommand) Run(ctx context.Context, f *flags) error {
+	if c.Jobs < 0 {
+		return usageError{errors.New("--jobs is negative")}
+	}
+	options := golden.Options{Config: f.config(), Tools: f.extraTools, Scrub: c.Scrub, Update: c.Update, Jobs: c.Jobs}
+	options.Config.Tools = nil
+	if f.Approve {
+		var err error
+		if options.Config.Approve, err = new(output).askOnTerminal("leave out --approve"); err != nil {
+			return err
+		}
+	}
+	progress := func(string) {}
+	if isTerminal(os.Stderr) {
+		progress = func(text string) { fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight+text) }
+	}
+	passed, failed := 0, 0
+	err := golden.Replay(ctx, c.Paths, options, func(outcome golden.Outcome) {
+		progress("")
+		if outcome.Warning != "" {
+			warn("warning: %s", outcome.Warning)
+		}
+		if outcome.Err != nil {
+			failed++
+			fmt.Println("FAIL " + cards.Literal(outcome.Err.Error()))
+		} else {
+			passed++
+		}
+		progress(fmt.Sprintf("%d/%d", outcome.Done, outcome.Total))
+	})
+	if progress(""); err != nil {
+		return err
+	}
+	if _, err = fmt.Printf("%d passed, %d failed\n", passed, failed); failed > 0 {
+		return exitStatus(1)
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/kept"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// A later caller of a kept session inherits these, but may choose otherwise.
+var presentationFlags = []string{"format", "cards", "strict", "overwrite"}
+
+func runInKeptSession(ctx context.Context, f *flags, input io.Reader) error {
+	var own kept.Flags
+	if err := convert(f, &own); err != nil {
+		return err
+	}
+	client, err := kept.Connect(ctx, f.Session, own)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	settled := maps.Clone(client.Flags)
+	maps.DeleteFunc(own, func(name string, value json.RawMessage) bool {
+		presentation := slices.Contains(presentationFlags, name)
+		if presentation && f.given[name] {
+			settled[name] = value
+		}
+		return presentation || !f.given[name]
+	})
+	if err := client.Flags.Admit(own); err != nil {
+		return usageError{err}
+	}
+	if err := convert(settled, f); err != nil {
+		return err
+	}
+	ctx, out := newOutput(ctx, f, f.Format)
+	var approve func(context.Context, protocol.Call) bool
+	if f.Approve {
+		if approve, err = out.askOnTerminal("the kept session was started with --approve"); err != nil {
+			return err
+		}
+	}
+	return out.close(client.Turn(ctx, input, out.observe, approve))
+}
+
+// convert copies between the flags as a struct and as a map.
+func convert(from, to any) error { return json.Unmarshal([]byte(jsonLine(from)), to) }
+
+// hostCommand is the process that kept.Connect starts. It reads its flags from stdin.
+type hostCommand struct{}
+
+func (hostCommand) Run(ctx context.Context, f *flags) error {
+	serve, err := openHost(ctx, f)
+	kept.Started(os.Stdout, err)
+	if err != nil {
+		return exitStatus(1)
+	}
+	return serve()
+}
+
+func openHost(ctx context.Context, f *flags) (serve func() error, err error) {
+	var sessionFlags kept.Flags
+	if err := errors.Join(json.NewDecoder(os.Stdin).Decode(&sessionFlags), convert(sessionFlags, f)); err != nil {
+		return nil, err
+	}
+	host, err := kept.Claim(f.Session)
+	if err != nil {
+		return nil, err
+	}
+	f.Cards, f.Strict = "never", false
+	ctx, out := newOutput(ctx, f, "")
+	config := f.config()
+	config.OnEvent = func(e protocol.Event) {
+		out.observe(e)
+		host.Observe(e)
+	}
+	if f.Approve {
+		config.Approve = host.Approvals.Approve
+	}
+	session, err := out.openSession(f, config)
+	if err != nil {
+		host.Release()
+		return nil, err
+	}
+	return func() error {
+		return host.Serve(ctx, session, sessionFlags, time.Duration(f.IdleTimeout), func() error { return out.close(session.Close()) })
+	}, nil
+}
+
+type stopCommand struct{}
+
+func (stopCommand) Help() string { return "Example:\n\n    tagrun stop --session .s" }
+
+func (stopCommand) Run(ctx context.Context, f *flags) error {
+	if f.Session == "" {
+		return usageError{errors.New("stop needs --session DIR")}
+	}
+	stopped, found, err := kept.Stop(ctx, f.Session)
+	for _, run := range stopped {
+		warn("stopped %s", run)
+	}
+	if !found && err == nil {
+		warn("no session is kept in %s", f.Session)
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/tagrun/tagrun/shell"
+)
+
+var chromiumNames = []string{
+	"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome",
+	"/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+}
+
+// maxTempPath leaves room for the socket that Chromium makes in its temp folder.
+const maxTempPath = 55
+
+// The script outlives the browser by a moment, to remove the profile also when
+// the host has been killed. The pipe, unlike a port, is open to nobody else.
+var launchScript = `trap : TERM
+"$CHROMIUM" --headless --remote-debugging-pipe --user-data-dir="$HOME" --window-size=` + fmt.Sprintf("%d,%d", width, height) + ` \
+	--no-first-run --no-default-browser-check --disable-gpu --disable-dev-shm-usage --mute-audio --hide-scrollbars \
+	--disable-background-networking --disable-component-update --disable-sync --disable-breakpad --disable-extensions \
+	--disable-default-apps --disable-quic --no-pings --no-proxy-server --password-store=basic --use-mock-keychain \
+	--disable-smooth-scrolling --host-resolver-rules="$RESOLVER_RULES" $NO_SANDBOX about:blank
+status=$?
+rm -rf -- "$HOME" || { sleep 0.2; rm -rf -- "$HOME"; }
+exit $status`
+
+// A chromium is the browser's process. It runs as any command does, so its
+// whole tree dies with the session.
+type chromium struct {
+	shell   *shell.Shell
+	run     *shell.Run
+	conn    *chromedp.PipeConn
+	profile string
+}
+
+func findChromium(path string) (string, error) {
+	if path != "" {
+		found, err := exec.LookPath(path)
+		if err != nil {
+			return "", fmt.Errorf("no Chromium at --browser-path: %w", err)
+		}
+		return found, nil
+	}
+	for _, name := range chromiumNames {
+		if found, err := exec.LookPath(name); err == nil {
+			return found, nil
+		}
+	}
+	return "", errors.New("no Chromium is on PATH; the user has to install it, or name it with --browser-path")
+}
+
+func startChromium(path string, hosts allowList) (c *chromium, err error) {
+	if path, err = findChromium(path); err != nil {
+		return nil, err
+	}
+	theirInput, ourOutput, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirInput.Close()
+	ourInput, theirOutput, err := os.Pipe()
+	if err != nil {
+		ourOutput.Close()
+		return nil, err
+	}
+	defer theirOutput.Close()
+	c = &chromium{conn: chromedp.NewPipeConn(ourInput, ourOutput)}
+	c.shell, _ = shell.New(shell.Config{}) // fails only with a sandbox
+	if c.profile, err = os.MkdirTemp("", "tagrun-browser-"); err == nil {
+		env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.profile, "CHROMIUM=" + path, "RESOLVER_RULES=" + hosts.resolverRules()}
+		if len(c.profile) <= maxTempPath {
+			env = append(env, "TMPDIR="+c.profile)
+		}
+		if os.Geteuid() == 0 {
+			env = append(env, "NO_SANDBOX=--no-sandbox") // it refuses to run as root otherwise
+		}
+		c.run, err = c.shell.Start(shell.Command{Script: launchScript, Env: env, Files: []*os.File{theirInput, theirOutput}})
+	}
+	if err != nil {
+		c.stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Allocate and Wait make it a chromedp.Allocator.
+func (c *chromium) Allocate(ctx context.Context, options ...chromedp.BrowserOption) (*chromedp.Browser, error) {
+	return chromedp.NewBrowserTransport(ctx, c.conn, options...)
+}
+
+func (c *chromium) Wait() { <-c.run.Done() }
+
+func (c *chromium) stop() {
+	c.shell.Close()
+	c.conn.Close()
+	os.RemoveAll(c.profile)
+}
+
+// lastWords returns the end of what the browser printed.
+func (c *chromium) lastWords() string {
+	buffer := make([]byte, 500)
+	_, n := c.run.Stderr.Next(buffer, max(c.run.Stderr.Size()-int64(len(buffer)), 0))
+	return strings.TrimSpace(string(buffer[:n]))
+}

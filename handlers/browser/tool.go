@@ -1,0 +1,152 @@
+// Package browser provides browser_action, which previews a local web page in
+// headless Chromium.
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+const (
+	width, height  = 1024, 720
+	defaultTimeout = 30 * time.Second
+	maxTyped       = 4 << 10
+)
+
+// Config describes the browser of one session.
+type Config struct {
+	Dir     string        // the workspace; screenshots go to .tagrun/screenshots in it
+	Path    string        // of Chromium; "" searches PATH
+	Allow   []string      // hosts, as NAME or NAME:PORT, that pages may use beside loopback
+	Timeout time.Duration // for one action; 0 is 30 s
+}
+
+// New returns the tool, for one session. Chromium starts on first use.
+func New(config Config) handlers.Tool {
+	t := &tool{config: config, hosts: config.Allow}
+	return handlers.Tool{
+		Name: "browser_action",
+		Doc: fmt.Sprintf("Uses a page on localhost in a headless browser of %d by %d pixels. Start with launch. "+
+			"Each result gives the visible text, console messages, errors and a screenshot.", width, height),
+		Params: []handlers.Param{
+			{Name: "action", Required: true, Choices: []string{"launch", "click", "type", "scroll_down", "scroll_up", "close"}, Doc: "what to do"},
+			{Name: "url", Doc: "for launch: the page to open"},
+			{Name: "coordinate", Doc: `for click: "x,y" in the window`},
+			{Name: "selector", Doc: "for click and type: a CSS selector"},
+			{Name: "text", Doc: "for type: the keys, sent to the selector or else the focused element; a line break is Enter"},
+		},
+		Example: `<browser_action action="launch" url="http://localhost:5173/"/>`,
+		Check:   check,
+		Run:     t.run,
+		Close:   t.close,
+	}
+}
+
+func check(args handlers.Args) error {
+	switch action := args.String("action"); {
+	case action == "launch" && !args.Has("url"):
+		return errors.New("launch needs a url")
+	case action == "click" && args.Has("coordinate") == args.Has("selector"):
+		return errors.New(`click needs either coordinate="x,y" or a selector`)
+	case action == "type" && !args.Has("text"):
+		return errors.New("type needs a text")
+	case len(args.String("text")) > maxTyped:
+		return fmt.Errorf("the text is longer than %d bytes", maxTyped)
+	case args.Has("coordinate"):
+		_, err := parsePoint(args.String("coordinate"))
+		return err
+	}
+	return nil
+}
+
+type point struct{ X, Y float64 }
+
+func parsePoint(text string) (p point, err error) {
+	x, y, _ := strings.Cut(text, ",")
+	if p.X, err = strconv.ParseFloat(strings.TrimSpace(x), 64); err == nil {
+		p.Y, err = strconv.ParseFloat(strings.TrimSpace(y), 64)
+	}
+	if inside := p.X >= 0 && p.X < width && p.Y >= 0 && p.Y < height; err != nil || !inside {
+		return p, fmt.Errorf(`coordinate=%.40q is not "x,y" inside %d by %d`, text, width, height)
+	}
+	return p, nil
+}
+
+type tool struct {
+	config Config
+	hosts  allowList
+
+	mu          sync.Mutex
+	tab         *tab // nil while no browser runs
+	screenshots int
+}
+
+func (t *tool) run(ctx context.Context, args handlers.Args) protocol.Result {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	action, url := args.String("action"), withScheme(args.String("url"))
+	if action == "close" {
+		t.closeTab()
+		return protocol.Result{Text: "The browser is closed."}
+	}
+	if action == "launch" && !t.hosts.allows(url) {
+		return protocol.Result{Status: protocol.Refused, Text: refusal(url)}
+	}
+	acting, cancel := context.WithTimeout(ctx, cmp.Or(t.config.Timeout, defaultTimeout)*9/10)
+	defer cancel()
+	if action == "launch" && t.tab != nil && t.tab.crashed() {
+		t.closeTab()
+	}
+	if t.tab == nil && action != "launch" {
+		return failure(errors.New(`no page is open; start with action="launch"`))
+	}
+	var err error
+	if t.tab == nil {
+		t.tab, err = openTab(acting, t.config.Path, t.hosts)
+	}
+	var seen *sight
+	if err == nil {
+		seen, err = t.tab.act(acting, action, url, args)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return protocol.Result{Status: protocol.Canceled, Text: "browser_action was canceled."}
+	case err == nil && seen.jammed:
+		t.closeTab()
+		return protocol.Result{Status: protocol.Refused, Text: refusal(seen.refused) + ` The browser was closed; action="launch" starts a new one.`}
+	case err == nil:
+		return t.describe(seen)
+	case t.tab != nil && t.tab.crashed():
+		err = errors.New(`the browser has crashed; action="launch" starts a new one`)
+	case t.tab != nil && acting.Err() != nil:
+		err = errors.New(`the page does not respond, so the browser was closed; action="launch" starts a new one`)
+	}
+	t.closeTab()
+	return failure(err)
+}
+
+func failure(err error) protocol.Result {
+	return protocol.Result{Status: protocol.Failed, Text: "browser_action failed: " + err.Error()}
+}
+
+func (t *tool) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closeTab()
+}
+
+func (t *tool) closeTab() {
+	if t.tab != nil {
+		t.tab.close()
+		t.tab = nil
+	}
+}
