@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,7 +120,7 @@ func (t *runTable) listed() []*run {
 func (t *runTable) find(id string) (*run, error) {
 	runs := t.all()
 	if len(runs) == 0 {
-		return nil, fmt.Errorf("run_id=%.40q is unknown: no command has run yet", id)
+		return nil, fmt.Errorf("run_id=%.40q is unknown: no command has run yet", cmp.Or(id, "last"))
 	}
 	wanted := strings.ToLower(strings.TrimSpace(id))
 	if wanted == "" || wanted == "last" {

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,8 +121,8 @@ func warn(format string, args ...any) {
 var release string
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(release, info.Main.Version, "(devel)")
 	}
 	return release
 }

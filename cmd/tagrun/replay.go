@@ -14,10 +14,10 @@ import (
 )
 
 type replayCommand struct {
-	Paths  []string         `arg:"" name:"path" help:"NAME.txt transcripts, NAME.xml recordings, or folders of them."`
-	Update bool             `help:"Write each NAME.golden; recordings are never changed."`
-	Jobs   int              `placeholder:"N" help:"How many cases run at once; by default one for each processor."`
-	Scrub  []*regexp.Regexp `sep:"none" placeholder:"REGEX" help:"Mask what a command prints differently each time; repeatable."`
+	Paths  []string `arg:"" name:"path" help:"NAME.txt transcripts, NAME.xml recordings, or folders of them."`
+	Update bool     `help:"Write each NAME.golden; recordings are never changed."`
+	Jobs   int      `placeholder:"N" help:"How many cases run at once; by default one for each processor."`
+	Scrub  []string `sep:"none" placeholder:"REGEX" help:"Mask what a command prints differently each time; repeatable."`
 }
 
 func (replayCommand) Help() string {
@@ -35,8 +35,15 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 	if c.Jobs < 0 {
 		return usageError{errors.New("--jobs is negative")}
 	}
-	options := golden.Options{Config: f.config(), Tools: f.extraTools, Scrub: c.Scrub, Update: c.Update, Jobs: c.Jobs}
+	options := golden.Options{Config: f.config(), Tools: f.extraTools, Update: c.Update, Jobs: c.Jobs}
 	options.Config.Tools = nil
+	for _, text := range c.Scrub {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return usageError{fmt.Errorf("--scrub: %w", err)}
+		}
+		options.Scrub = append(options.Scrub, pattern)
+	}
 	if f.Approve {
 		var err error
 		if options.Config.Approve, err = new(output).askOnTerminal("leave out --approve"); err != nil {

@@ -32,7 +32,10 @@ type Config struct {
 
 // New returns the tool, for one session. Chromium starts on first use.
 func New(config Config) handlers.Tool {
-	t := &tool{config: config, hosts: config.Allow}
+	return (&tool{config: config, hosts: config.Allow}).declaration()
+}
+
+func (t *tool) declaration() handlers.Tool {
 	return handlers.Tool{
 		Name: "browser_action",
 		Doc: fmt.Sprintf("Uses a page on localhost in a headless browser of %d by %d pixels. Start with launch. "+

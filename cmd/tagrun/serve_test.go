@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+func TestServeSurvivesBadRequests(t *testing.T) {
+	c := startChild(t, "serve")
+	for _, request := range []string{"not json", `{"op":"dance"}`, `{"op":"feed"}`, `{"op":"call"}`, `{"op":"approve","id":9,"allow":true}`,
+		`{"op":"call","tool":"wait_until","attrs":{"port":[1]}}`} {
+		c.say("%s", request)
+		if c.await(protocol.ErrorEvent).Message == "" {
+			t.Errorf("%s: the error has no message", request)
+		}
+	}
+	c.say(`{"op":"call","tool":"dance"}`)
+	c.awaitResult(protocol.Invalid)
+	c.say(`{"op":"call","tool":"execute_command","attrs":{"timeout_seconds":600,"background":false},"body":"echo hi"}`)
+	c.in.Close()
+	if end := c.await(protocol.TurnEndEvent); !strings.Contains(end.Text, "\nhi\n") {
+		t.Errorf("the turn ends with %q", end.Text)
+	}
+	if err := c.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestServeCancelKillsOnlyThisTurn(t *testing.T) {
+	c, server, current := startChild(t, "serve"), newTether(t), newTether(t)
+	c.say(`{"op":"feed","text":"<execute_command until='up'>echo up; exec sleep 600</execute_command>"}` + "\n" + `{"op":"end_turn"}`)
+	c.await(protocol.TurnEndEvent)
+	c.say(`{"op":"feed","text":"<execute_command until='up'>echo up; %s</execute_command>"}`, server.command())
+	c.say(`{"op":"feed","text":"<execute_command>%s</execute_command><list_recent_commands/>"}`+"\n"+`{"op":"end_turn"}`, current.command())
+	server.awaitStart()
+	current.awaitStart()
+	c.say(`{"op":"cancel"}`)
+	c.awaitResult(protocol.Running)
+	c.awaitResult(protocol.Canceled)
+	c.awaitResult(protocol.Canceled)
+	server.awaitDeath()
+	current.awaitDeath()
+	c.say(`{"op":"call","tool":"read_command_tail","attrs":{"run_id":"run_1"}}`)
+	if got := c.awaitResult(protocol.OK).Text; !strings.Contains(got, "still running") {
+		t.Errorf("the earlier turn's run: %q", got)
+	}
+}
+
+func TestServeApprovals(t *testing.T) {
+	c := startChild(t, "serve", "--approve")
+	for _, answer := range []struct {
+		request string
+		want    protocol.Status
+	}{{`"approve","allow":true`, protocol.OK}, {`"approve","allow":false`, protocol.Refused}, {`"cancel"`, protocol.Canceled}} {
+		c.say(`{"op":"call","tool":"write_file","attrs":{"path":"a"},"body":"x"}`)
+		c.say(`{"op":%s,"id":%d}`, answer.request, c.await(protocol.ApprovalEvent).ID)
+		c.awaitResult(answer.want)
+	}
+	c.say(`{"op":"call","tool":"execute_command","body":"true"}`)
+	c.in.Close()
+	c.awaitResult(protocol.Refused) // nobody is left to ask
+}
+
+func TestDroppedConnectionKillsTheRuns(t *testing.T) {
+	c, tether := startChild(t, "serve"), newTether(t)
+	c.say(`{"op":"call","tool":"execute_command","body":"%s"}`, tether.command())
+	tether.awaitStart()
+	c.in.Close()
+	c.out.Close()
+	tether.awaitDeath()
+}
+
+func TestPythonExample(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("python3 is not installed")
+	}
+	if out, err := exec.Command("python3", "../../docs/examples/serve.py").CombinedOutput(); err != nil || !strings.Contains(string(out), "\n42\n") {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestMCP(t *testing.T) {
+	progressed := make(chan struct{})
+	announce := sync.OnceFunc(func() { close(progressed) })
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { announce() },
+	})
+	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: exec.Command("tagrun", "mcp", "--dir", t.TempDir(), "--deny", "touch")}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed, err := session.ListTools(t.Context(), nil)
+	if err != nil || !slices.ContainsFunc(listed.Tools, func(tool *mcp.Tool) bool {
+		return tool.Name == "replace_in_file" && tool.InputSchema.(map[string]any)["properties"].(map[string]any)["diff"] != nil
+	}) {
+		t.Fatalf("tools %v, error %v", listed, err)
+	}
+	for _, c := range []struct {
+		tool      string
+		arguments map[string]any
+		want      string
+		isError   bool
+	}{
+		{"write_file", map[string]any{"path": "a", "content": "\n&amp;"}, "Wrote 6 bytes", false},
+		{"write_file", map[string]any{"path": "a"}, "content is missing", true},
+		{"execute_command", map[string]any{"command": "cat a; exit 2", "timeout_seconds": 60.5}, "&amp;", true},
+		{"execute_command", map[string]any{"command": "touch b"}, "refused: denied", true},
+	} {
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: c.tool, Arguments: c.arguments})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if text := result.Content[0].(*mcp.TextContent).Text; result.IsError != c.isError || !strings.Contains(text, c.want) {
+			t.Errorf("%v: isError %v, text %q", c.arguments, result.IsError, text)
+		}
+	}
+
+	tether := newTether(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	params := &mcp.CallToolParams{Name: "execute_command", Arguments: map[string]any{"command": tether.command()}}
+	params.SetProgressToken("p")
+	go session.CallTool(ctx, params)
+	tether.awaitStart()
+	<-progressed
+	cancel()
+	tether.awaitDeath()
+	if err := session.Close(); err != nil {
+		t.Error(err)
+	}
+}
