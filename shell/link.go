@@ -36,13 +36,14 @@ type message struct {
 
 // A link is one end of the socket between a host and a keeper.
 type link struct {
+	fd      int // file's, which File.Fd would make blocking
 	file    *os.File
 	conn    syscall.RawConn
 	sending sync.Mutex
 }
 
 func newLink(fd int) *link {
-	l := &link{file: os.NewFile(uintptr(fd), "keeper")}
+	l := &link{fd: fd, file: os.NewFile(uintptr(fd), "keeper")}
 	l.conn, _ = l.file.SyscallConn() // fails only for a nil file
 	return l
 }

@@ -2,27 +2,27 @@ package shell
 
 import (
 	"bytes"
-	"os"
 	"sync"
 	"syscall"
 )
 
 const (
-	defaultPipeSize = 64 << 10
-	floodPipeSize   = 256 << 10
-	maxPipeSize     = 1 << 20
+	readSize = 64 << 10
+	// A stream past floodSize gets a wider pipe, so that its writer rarely waits.
+	floodSize     = 1 << 20
+	floodPipeSize = 256 << 10
+	maxPipeSize   = 1 << 20 // the most that a command can make it
 )
 
 // Buffers are taken only for a read, so a quiet run holds none.
-var readBuffers = sync.Pool{New: func() any { return new([floodPipeSize]byte) }}
+var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 
 // A pipe feeds a stream. We own both ends, because the shell's exit says
 // nothing about children that still write.
 type pipe struct {
-	file     *os.File
-	conn     syscall.RawConn
+	fd       int // negative once closed
 	stream   *Stream
-	widened  bool
+	total    int64
 	old, new []byte
 	held     []byte // may be the start of old
 }
@@ -33,9 +33,7 @@ func newPipe(stream *Stream, old, new string) (p *pipe, childEnd int, err error)
 		return nil, 0, err
 	}
 	syscall.SetNonblock(ends[0], true)
-	p = &pipe{file: os.NewFile(uintptr(ends[0]), "output"), stream: stream, old: []byte(old), new: []byte(new)}
-	p.conn, _ = p.file.SyscallConn() // fails only for a nil file
-	return p, ends[1], nil
+	return &pipe{fd: ends[0], stream: stream, old: []byte(old), new: []byte(new)}, ends[1], nil
 }
 
 func closeAll(fds []int) {
@@ -44,59 +42,41 @@ func closeAll(fds []int) {
 	}
 }
 
-// pump reads until the end of the output or until close.
-func (p *pipe) pump() {
-	p.conn.Read(func(fd uintptr) (finished bool) {
-		for {
-			if n, err := p.readOnce(int(fd)); n <= 0 && err != syscall.EINTR {
-				return err != syscall.EAGAIN
-			}
+// read captures what is in the pipe now, and ends even under a flood.
+func (p *pipe) read() {
+	buffer := readBuffers.Get().(*[readSize]byte)
+	defer readBuffers.Put(buffer)
+	for limit := p.total + maxPipeSize; p.fd >= 0 && p.total < limit; {
+		n, err := syscall.Read(p.fd, buffer[:])
+		if err == syscall.EINTR {
+			continue
+		} else if err == syscall.EAGAIN {
+			return
+		} else if n <= 0 {
+			p.close()
+			return
 		}
-	})
+		p.stream.add(p.replace(buffer[:n]))
+		if p.total < floodSize && p.total+int64(n) >= floodSize {
+			widenPipe(p.fd, floodPipeSize)
+		}
+		if p.total += int64(n); n < readSize {
+			return
+		}
+	}
 }
 
-// drain captures what is in the pipe now, and ends even under a flood.
-func (p *pipe) drain() {
-	p.conn.Control(func(fd uintptr) {
-		for total := 0; total <= maxPipeSize; {
-			n, err := p.readOnce(int(fd))
-			if n <= 0 && err != syscall.EINTR {
-				break
-			}
-			total += max(n, 0)
-		}
-	})
-	p.stream.intake.Lock()
-	defer p.stream.intake.Unlock()
+func (p *pipe) releaseHeld() {
 	p.stream.add(p.held)
 	p.held = nil
 }
 
 func (p *pipe) close() {
-	p.drain()
-	p.stream.intake.Lock()
-	p.stream.finished = true
-	p.stream.intake.Unlock()
-	p.file.Close()
-}
-
-func (p *pipe) readOnce(fd int) (int, error) {
-	p.stream.intake.Lock()
-	defer p.stream.intake.Unlock()
-	if p.stream.finished {
-		return 0, nil
+	if p.fd >= 0 {
+		syscall.Close(p.fd)
+		p.fd = -1
+		p.releaseHeld()
 	}
-	buffer := readBuffers.Get().(*[floodPipeSize]byte)
-	defer readBuffers.Put(buffer)
-	n, err := syscall.Read(fd, buffer[:])
-	if n > 0 {
-		p.stream.add(p.replace(buffer[:n]))
-	}
-	if n == defaultPipeSize && !p.widened {
-		p.widened = true
-		widenPipe(fd, floodPipeSize)
-	}
-	return n, err
 }
 
 // replace applies Command.Old and New, also across reads.

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -10,8 +9,6 @@ import (
 const (
 	stdoutMemory = 64 << 10
 	stderrMemory = 32 << 10
-	// settleTime lets the tee of "cmd > >(tee log)" finish after the shell.
-	settleTime = 50 * time.Millisecond
 )
 
 // A Run is a started command. It is live until its last process has ended.
@@ -23,7 +20,6 @@ type Run struct {
 	pipes        [2]*pipe
 	timer        *time.Timer
 	exited, done chan struct{}
-	exitOnce     sync.Once
 
 	mu       sync.Mutex
 	keeper   *keeper // nil once the tree is gone
@@ -94,89 +90,4 @@ func (r *Run) Kill(reason string) {
 func (r *Run) Release() {
 	r.Stdout.release()
 	r.Stderr.release()
-}
-
-// awaitEnd follows the keeper's reports until the tree is gone, and reports
-// whether the keeper can take another command.
-func (r *Run) awaitEnd() (reusable bool) {
-	for _, p := range r.pipes {
-		go p.pump()
-	}
-	link := r.keeper.link
-	status := syscall.WaitStatus(syscall.SIGKILL)
-	var ended time.Time
-	var survivors []string
-	var settle *time.Timer
-	for waiting := true; waiting; {
-		report, err := link.receive()
-		if err != nil {
-			survivors = killAbandoned(r.PGID)
-			break
-		}
-		if report.kind == exitedMessage || report.kind == endedMessage && ended.IsZero() {
-			code, _ := strconv.Atoi(report.fields[0])
-			status, ended = syscall.WaitStatus(code), time.Now()
-		}
-		switch report.kind {
-		case exitedMessage:
-			status, ended := status, ended
-			settle = time.AfterFunc(settleTime, func() { r.announceExit(status, ended) })
-		case endedMessage:
-			reusable, waiting = true, false
-		case stuckMessage:
-			survivors, waiting = report.fields, false
-		}
-	}
-	r.closePipes()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, timer := range []*time.Timer{settle, r.backstop} {
-		if timer != nil {
-			timer.Stop()
-		}
-	}
-	if r.timer != nil {
-		r.timer.Stop()
-	}
-	if ended.IsZero() {
-		ended = time.Now()
-	}
-	r.recordExit(status, ended)
-	r.keeper, r.state.Live, r.state.Survivors = nil, false, survivors
-	return reusable
-}
-
-// announceExit tells of a shell that has left children behind.
-func (r *Run) announceExit(status syscall.WaitStatus, ended time.Time) {
-	for _, p := range r.pipes {
-		p.drain()
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.state.KilledFor == "" && r.state.Live {
-		r.recordExit(status, ended)
-		r.exitOnce.Do(func() { close(r.exited) })
-	}
-}
-
-func (r *Run) recordExit(status syscall.WaitStatus, ended time.Time) {
-	r.state.Exited, r.state.Elapsed = true, ended.Sub(r.started)
-	if status.Signaled() {
-		r.state.Signal = status.Signal()
-	} else {
-		r.state.Code = status.ExitStatus()
-	}
-}
-
-func (r *Run) announceEnd() {
-	close(r.done)
-	r.exitOnce.Do(func() { close(r.exited) })
-}
-
-func (r *Run) closePipes() {
-	for _, p := range r.pipes {
-		if p != nil {
-			p.close()
-		}
-	}
 }

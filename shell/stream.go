@@ -13,7 +13,6 @@ type Stream struct {
 	// intake orders writes and followers, and is taken before mu.
 	intake    sync.Mutex
 	followers []*follower
-	finished  bool
 
 	mu         sync.Mutex
 	memory     headTail
@@ -80,7 +79,7 @@ func alreadyClosed() <-chan struct{} {
 func (s *Stream) Follow(receive func(offset int64, data []byte)) (stop func()) {
 	s.intake.Lock()
 	defer s.intake.Unlock()
-	buffer := make([]byte, min(s.Size(), defaultPipeSize))
+	buffer := make([]byte, min(s.Size(), readSize))
 	for start, n := s.Next(buffer, 0); n > 0; start, n = s.Next(buffer, start+int64(n)) {
 		receive(start, buffer[:n])
 	}
@@ -93,11 +92,12 @@ func (s *Stream) Follow(receive func(offset int64, data []byte)) (stop func()) {
 	}
 }
 
-// add needs intake held.
 func (s *Stream) add(data []byte) {
 	if len(data) == 0 {
 		return
 	}
+	s.intake.Lock()
+	defer s.intake.Unlock()
 	s.mu.Lock()
 	offset := s.memory.size
 	s.spill(data)

@@ -30,7 +30,7 @@ func socketPairCloseOnExec() ([2]int, error) {
 	return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 }
 
-// widenPipe saves wake-ups under a flood. Past the user's quota it just fails.
+// widenPipe just fails past the user's quota.
 func widenPipe(fd, size int) { unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size) }
 
 func listProcesses() (all []process) {

@@ -70,11 +70,13 @@ func BenchmarkHundredSessions(b *testing.B) {
 	reportGrowth(b, before, census())
 }
 
-// processorTime is that of this process and of its keepers.
-func processorTime() time.Duration {
+func ownTime() time.Duration {
 	var usage syscall.Rusage
 	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	total := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func keepersTime() (total time.Duration) {
 	for _, pid := range children() {
 		threads, _ := filepath.Glob("/proc/" + pid + "/task/*/schedstat")
 		for _, thread := range threads {
@@ -91,12 +93,13 @@ func BenchmarkIdleWith64Runs(b *testing.B) {
 	s := open(b, Config{})
 	play(s, strings.Repeat(`<execute_command until="up">echo up; exec sleep 600</execute_command>`, 64))
 	time.Sleep(time.Second)
-	first := processorTime()
-	before := processorTime()
+	keepers := keepersTime()
+	runtime.GC()
+	own := ownTime()
 	for b.Loop() {
 		time.Sleep(5 * time.Second)
 	}
-	used := processorTime() - before - (before - first) // less the cost of measuring
+	used := ownTime() - own + keepersTime() - keepers
 	b.ReportMetric(100*used.Seconds()/b.Elapsed().Seconds(), "%CPU")
 	b.ReportMetric(float64(len(s.Live())), "live-runs")
 }
