@@ -212,7 +212,7 @@ func (v *View) explanation(s *survey, from int64) (pieces []piece) {
 				if d <= 2 {
 					interest += 0.15
 				}
-				if score := a.score * min(interest, 1) * math.Pow(side.fade, float64(d)); score >= minScore {
+				if score := a.score * min(interest, 1) * math.Pow(side.fade, float64(d)); score >= minScore && !reportsSuccess(lines[i]) {
 					p := v.excerpt(offsets[i], lines[i], 0, maxLine)
 					p.score = score
 					pieces = append(pieces, p)
