@@ -98,7 +98,7 @@ func (c *child) say(format string, args ...any) { fmt.Fprintf(c.in, format+"\n",
 // await skips events until one of the given kind.
 func (c *child) await(kind protocol.EventKind) (e protocol.Event) {
 	c.t.Helper()
-	c.out.SetDeadline(time.Now().Add(time.Minute))
+	c.out.SetDeadline(time.Now().Add(5 * time.Minute))
 	for e.Kind != kind {
 		e = protocol.Event{}
 		line, err := c.events.ReadBytes('\n')

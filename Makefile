@@ -1,0 +1,50 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# The race detector needs cgo, which Go turns off without a C compiler.
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+BENCH = go test -p 1 -run '^$$' -timeout 30m
+
+.PHONY: build test lint e2e bench fuzz update dist
+
+build:
+	go build -o bin/tagrun ./cmd/tagrun
+
+test:
+	@command -v chromium chromium-browser google-chrome >/dev/null || echo 'Chromium is not on PATH: the browser tests are skipped.'
+	@test -d ../shared/public || echo 'The public corpora are absent: their tests are skipped.'
+	go test $(RACE) ./...
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go vet -tags e2e ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./protocol ./validator/...
+	go tool staticcheck -tags e2e ./...
+
+e2e:
+	go test -tags e2e -count 1 -v -run TestUseCases ./cmd/tagrun
+
+bench:
+	$(BENCH) -bench . ./protocol ./validator ./handlers/... ./transcript/...
+	$(BENCH) -bench 'True|Serve|Kept' -benchtime 3s ./cmd/tagrun
+	$(BENCH) -bench 'Recording|Replay|Gigabyte' -benchtime 7x ./cmd/tagrun
+
+fuzz:
+	go test -run '^$$' -fuzz FuzzParser -fuzztime 10m ./protocol
+	go test -run '^$$' -fuzz FuzzCheck -fuzztime 5m ./validator
+
+# Rewrites the goldens and the listings of the API and the flags. Read the diff.
+update:
+	TAGRUN_UPDATE=1 go test -count 1 -run 'TestDocumentedBehaviour|AsListed' ./transcript/golden ./cmd/tagrun
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=tagrun_$(VERSION)_$${platform%/*}_$${platform#*/}; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} \
+			go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/tagrun ./cmd/tagrun; \
+		cp -R README.md docs dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
