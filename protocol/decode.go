@@ -24,7 +24,16 @@ func trimLines(text string) string {
 	if strings.IndexByte(text, '\r') < 0 {
 		return text
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	// To bash a lone CR is part of a word, which would join two commands.
+	lines := []byte(strings.ReplaceAll(text, "\r\n", "\n"))
+	var quoting shellQuoting
+	for i := range lines {
+		if lines[i] == '\r' && quoting.quote == 0 {
+			lines[i] = '\n'
+		}
+		quoting.step(lines[i])
+	}
+	return string(lines)
 }
 
 var namedEntities = map[string]rune{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "apos": '\''}

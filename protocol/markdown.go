@@ -49,7 +49,7 @@ func (p *Parser) atPossibleFence() bool {
 	t := &p.turn
 	info := p.buf[p.pos:min(len(p.buf), p.pos+maxFenceInfo)]
 	stop := byte(0)
-	if i := strings.IndexAny(info, "\n`<"); i >= 0 {
+	if i := strings.IndexAny(info, "\r\n`<"); i >= 0 {
 		info, stop = info[:i], info[i]
 	} else if len(info) < maxFenceInfo {
 		if !p.atEOF {
@@ -59,7 +59,7 @@ func (p *Parser) atPossibleFence() bool {
 	}
 	p.state = (*Parser).scanProse
 	switch {
-	case (stop == '\n' || t.run.char == '~') && p.applyFence(t.run, info):
+	case (isLineEnd(stop) || t.run.char == '~') && p.applyFence(t.run, info):
 		p.pos += len(info)
 	case t.run.startsLine() && stop != '`':
 		// A fence with a call on its line, unless backticks close it there.
@@ -132,7 +132,7 @@ func (p *Parser) skipMention() (mention, certain bool) {
 	// Resuming keeps a long line of tags linear.
 	here := p.slid + int64(p.pos)
 	i := int(max(t.spanSearched-here, 0))
-	for i < len(ahead) && ahead[i] != '\n' {
+	for i < len(ahead) && !isLineEnd(ahead[i]) {
 		if ahead[i] != '`' {
 			i++
 			continue
@@ -148,7 +148,7 @@ func (p *Parser) skipMention() (mention, certain bool) {
 		i = end
 	}
 	t.spanSearched = here + int64(i)
-	certain = final || i < len(ahead) && ahead[i] == '\n'
+	certain = final || i < len(ahead) && isLineEnd(ahead[i])
 	if certain && t.spanFence.length > 0 {
 		p.abandonSpan()
 	}

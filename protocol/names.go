@@ -1,7 +1,5 @@
 package protocol
 
-import "strings"
-
 const (
 	maxName    = 64
 	maxTagRest = 512 // bounds the look-ahead for the end of a tag that is no call
@@ -63,7 +61,10 @@ func readHead(s string, atEOF bool) (head tagHead, certain bool) {
 		from = 2
 	}
 	end := from
-	for end < len(s) && end <= maxName && nameBytes[s[end]] {
+	for _, c := range []byte(s[from:min(len(s), maxName)]) {
+		if !nameBytes[c] {
+			break
+		}
 		end++
 	}
 	if end == len(s) && !atEOF {
@@ -109,8 +110,10 @@ func readPlainTag(s string, atEOF bool) (tag plainTag, certain bool) {
 // tagRest returns what lies between a head and its '>', if that is near.
 func tagRest(s string, atEOF bool) (rest string, found, certain bool) {
 	near := s[:min(len(s), maxTagRest)]
-	if i := strings.IndexAny(near, "<>"); i >= 0 {
-		return near[:i], near[i] == '>', true
+	for i := range len(near) {
+		if c := near[i]; c == '<' || c == '>' {
+			return near[:i], c == '>', true
+		}
 	}
 	return "", false, atEOF || len(near) == maxTagRest
 }
@@ -142,5 +145,7 @@ func byteSet(members string) (set [256]bool) {
 }
 
 const spaces = " \t\r\n"
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }

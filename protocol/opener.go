@@ -14,7 +14,7 @@ var quotePairs = []quotePair{{`"`, `"`}, {`'`, `'`}, {"“", "”"}, {"”", "�
 var (
 	endsAttrName  = byteSet(spaces + `=<>/"'`)
 	endsBareValue = byteSet(spaces + ">")
-	stopsInQuotes = byteSet("\"'>\n\xe2") // curly quotes start with 0xE2
+	stopsInQuotes = byteSet("\"'>\r\n\xe2") // curly quotes start with 0xE2
 )
 
 // scanAttrGap reads on from the tag's name or the end of an attribute.
@@ -132,7 +132,7 @@ func (p *Parser) scanQuotedValue() bool {
 func (p *Parser) passedEndOfCall() bool {
 	text := p.buf[p.start:p.pos]
 	if p.call.tag.Body == "" {
-		return strings.HasSuffix(text, "/>\n") || strings.HasSuffix(text, "/>\r\n")
+		return strings.HasSuffix(text, "/>\n") || strings.HasSuffix(text, "/>\r")
 	}
 	return strings.HasSuffix(text, ">") && closerStart(text[:len(text)-1], p.call.name) >= 0
 }

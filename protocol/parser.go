@@ -71,20 +71,23 @@ type Parser struct {
 
 	// The window is append-only, so tokens are substrings of it and the input
 	// is copied once.
-	window   strings.Builder
-	buf      string    // the window's content
-	slid     int64     // how much input lies before it
-	start    int       // the first byte not yet emitted
-	pos      int       // the first byte not yet scanned
-	textKind TokenKind // what buf[start:pos] is
-	before   byte      // the last byte before the window, blanks aside
-	line     int       // the line that buf[counted] is on
-	counted  int
-	marks    [len(proseMarks)]int // none of each mark lies between pos and here
+	window    strings.Builder
+	buf       string    // the window's content
+	slid      int64     // how much input lies before it
+	start     int       // the first byte not yet emitted
+	pos       int       // the first byte not yet scanned
+	textKind  TokenKind // what buf[start:pos] is
+	before    byte      // the last byte before the window, blanks aside
+	line      int       // the line that buf[counted] is on
+	counted   int
+	nextCR    int                  // none lies between counted and here
+	countedCR bool                 // the byte before that is a CR
+	marks     [len(proseMarks)]int // none of each mark lies between pos and here
 
 	turn   turnState
 	opaque opaqueZone
 	call   callReader
+	spare  []callStorage
 }
 
 // NewParser returns a parser that hands each token to emit as soon as it is
@@ -149,7 +152,7 @@ func (p *Parser) slideWindow(incoming int) {
 	p.pos -= p.start
 	p.counted -= p.start
 	p.start = 0
-	p.marks = [len(proseMarks)]int{}
+	p.marks, p.nextCR = [len(proseMarks)]int{}, 0
 }
 
 // flush emits the scanned text.
@@ -182,18 +185,45 @@ func (p *Parser) switchTo(kind TokenKind, state func(*Parser) bool) {
 }
 
 // lineAt returns the line number at an index no lower than any asked before.
+// A line ends in LF, CRLF or CR.
 func (p *Parser) lineAt(index int) int {
-	if index > p.counted {
-		p.line += strings.Count(p.buf[p.counted:index], "\n")
-		p.counted = index
+	if index <= p.counted {
+		return p.line
 	}
+	text := p.buf[p.counted:index]
+	p.line += strings.Count(text, "\n")
+	if p.countedCR && text[0] == '\n' {
+		p.line--
+	}
+	if p.findNext(&p.nextCR, p.counted, '\r') < index {
+		p.line += strings.Count(text, "\r") - strings.Count(text, "\r\n")
+	}
+	p.counted, p.countedCR = index, text[len(text)-1] == '\r'
 	return p.line
 }
 
-// markBefore returns the last byte before index that is no space or tab.
+// findNext returns the index of the first c at or after from, or the window's
+// end. It goes on from the last answer, so a rare byte costs one search.
+func (p *Parser) findNext(last *int, from int, c byte) int {
+	at := max(*last, from)
+	if at < len(p.buf) && p.buf[at] != c {
+		if i := strings.IndexByte(p.buf[at:], c); i >= 0 {
+			at += i
+		} else {
+			at = len(p.buf)
+		}
+	}
+	*last = at
+	return at
+}
+
+// markBefore returns the last byte before index that is no space or tab, and
+// '\n' for any line end.
 func (p *Parser) markBefore(index int) byte {
 	for i := index - 1; i >= 0; i-- {
-		if c := p.buf[i]; c != ' ' && c != '\t' {
+		if c := p.buf[i]; isLineEnd(c) {
+			return '\n'
+		} else if c != ' ' && c != '\t' {
 			return c
 		}
 	}
@@ -205,7 +235,7 @@ func (p *Parser) markBefore(index int) byte {
 func (p *Parser) sees(prefix string) (found, certain bool) {
 	rest := p.buf[p.pos:]
 	if len(rest) >= len(prefix) {
-		return rest[:len(prefix)] == prefix, true
+		return rest[0] == prefix[0] && (len(prefix) == 1 || rest[:len(prefix)] == prefix), true
 	}
 	return false, p.atEOF || rest != prefix[:len(rest)]
 }

@@ -134,6 +134,7 @@ func TestVerdicts(t *testing.T) {
 		{name: "entities once", input: "{echo '&amp;lt;' &#65;&#x42;}", want: "run:echo '&lt;' AB"},
 		{name: "apostrophe in a comment", input: "{# it's\na &amp;&amp; b 2>&1}", want: "run:# it's\na && b 2>&1"},
 		{name: "HTML names stay", input: "{curl a?b&copy;}", want: "run:curl a?b&copy;"},
+		{name: "lines that end in CR", input: "it´s\r´´´\r{a}\r´´´\rSee?\r<!-- {b} -->\r{c\rd '\r'}", want: "skipped run:c\nd '\r'"},
 		{name: "file keeps CRLF", input: "<write_file path=a>\r\na\r\n</write_file>", want: "run:a\r\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -146,7 +147,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestProblemGivesLineAndForm(t *testing.T) {
-	got := parseChunks(Syntax{}, strings.Repeat("prose\n", 9999), "<execute_command>ls").Problems
+	got := parseChunks(Syntax{}, strings.Repeat("a\nb\r\nc\r", 3333), "<execute_command>ls").Problems
 	if len(got) != 1 || !strings.Contains(got[0], "line 10000") || !strings.Contains(got[0], testTags[0].Example) {
 		t.Errorf("problems = %q", got)
 	}

@@ -25,7 +25,7 @@ var fragments = []string{
 	"<execute_command>", "</execute_command>", "<execute_command cwd=", "<write_file path='a'>", "</write_file>",
 	"<wait_until ", "<wait_until>", "</wait_until>", "<list_recent_commands>", "<command>", "</command>", "<content>", "</content>",
 	"<![CDATA[", "]]>", "]]", "]", "<think>", "</think>", "<!--", "-->", "<tool_results>", "</tool_results>", "<tool_result/>",
-	"`", "``", "```", "~~~", "\n", "\r\n", " ", "\t", "\"", "'", "“", "”", "<", ">", "/>", "=", "&", "&amp;", "a", "xml", "世",
+	"`", "``", "```", "~~~", "\n", "\r\n", "\r", " ", "\t", "\"", "'", "“", "”", "<", ">", "/>", "=", "&", "&amp;", "a", "xml", "世",
 }
 
 func textOfFragments() *rapid.Generator[string] {

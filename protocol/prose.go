@@ -56,27 +56,14 @@ func (p *Parser) nextMark() int {
 	if next == len(buf) {
 		return next
 	}
-	first := len(buf)
-	for i := range p.marks {
-		at := max(p.marks[i], next)
-		if at < first && buf[at] != proseMarks[i] {
-			if found := strings.IndexByte(buf[at:], proseMarks[i]); found >= 0 {
-				at += found
-			} else {
-				at = len(buf)
-			}
-		}
-		p.marks[i] = at
-		first = min(first, at)
-	}
-	return first
+	return min(p.findNext(&p.marks[0], next, proseMarks[0]), p.findNext(&p.marks[1], next, proseMarks[1]), p.findNext(&p.marks[2], next, proseMarks[2]))
 }
 
 // inspectPlainText looks at the text up to end for the two things that matter
 // only now and then: the end of a line, and anything but white space.
 func (p *Parser) inspectPlainText(end int) {
 	text := p.buf[p.pos:end]
-	if p.turn.span > 0 && strings.IndexByte(text, '\n') >= 0 {
+	if p.turn.span > 0 && strings.ContainsAny(text, "\r\n") {
 		p.abandonSpan()
 	}
 	if len(p.turn.held) > 0 {

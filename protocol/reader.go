@@ -28,16 +28,22 @@ type callReader struct {
 	bodyChild int // 1 + the index of a child that may turn out to go on
 }
 
+// A callStorage lets one allocation serve several calls and their attributes.
+type callStorage struct {
+	call  Call
+	attrs [2]Attr
+}
+
 func (p *Parser) beginCall(known *knownName, head tagHead) {
 	p.switchTo(MarkupToken, (*Parser).scanAttrGap)
 	if p.turn.fence.length == 0 && p.turn.span == 0 {
 		p.releaseHeld()
 	}
-	// One allocation serves a call and its first attributes.
-	storage := new(struct {
-		call  Call
-		attrs [2]Attr
-	})
+	if len(p.spare) == 0 {
+		p.spare = make([]callStorage, 8)
+	}
+	storage := &p.spare[0]
+	p.spare = p.spare[1:]
 	storage.call.Tool, storage.call.Line = known.tag.Name, p.lineAt(p.pos)
 	p.call = callReader{knownName: known, call: &storage.call, spareAttrs: storage.attrs[:0]}
 	p.turn.needlessCloser = nil

@@ -8,7 +8,6 @@ func confine(writable []string) error {
 	rules := []landlock.Rule{
 		landlock.RODirs("/"),
 		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts").IgnoreIfMissing(),
-		landlock.RWDirs("/dev/shm").IgnoreIfMissing(), // POSIX semaphores and shared memory
 	}
 	for _, dir := range writable {
 		if dir != "" {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -49,6 +50,11 @@ func newParser(line *commandLine) *kong.Kong {
 func run(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value == "" && strings.HasPrefix(name, "TAGRUN_") {
+			os.Unsetenv(name) // empty means absent, as it does for an attribute
+		}
 	}
 	var line commandLine
 	parsed, err := newParser(&line).Parse(args)

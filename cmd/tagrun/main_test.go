@@ -37,7 +37,9 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "landlock" {
+			if name == "root" {
+				return os.Geteuid() == 0, nil
+			} else if name != "landlock" {
 				return false, fmt.Errorf("unknown condition %s", name)
 			}
 			s, err := shell.New(shell.Config{Sandbox: true})
