@@ -48,6 +48,9 @@ type deletion struct {
 }
 
 func deletions(step trace.Step) (found []deletion) {
+	if step.Kind == trace.Run && step.Program == "rsync" {
+		return mirrorDeletion(step)
+	}
 	if step.Kind != trace.Run || step.Program != "rm" && step.Program != "grm" && step.Program != "rimraf" {
 		return nil
 	}
@@ -66,6 +69,16 @@ func deletions(step trace.Step) (found []deletion) {
 		found = append(found, d)
 	}
 	return found
+}
+
+// mirrorDeletion is that of rsync --delete, which empties its target of all
+// that the source folder lacks.
+func mirrorDeletion(step trace.Step) []deletion {
+	operands := trace.Operands(step.Args)
+	if len(operands) != 2 || !strings.HasSuffix(operands[0], "/") || !trace.HasOption(step.Args, "", "delete") || trace.HasOption(step.Args, "n", "dry-run") {
+		return nil
+	}
+	return []deletion{{trace.Resolve(step.Dir, operands[1]), true}}
 }
 
 // selectsAll reports whether a glob takes all files, or all hidden ones.

@@ -8,7 +8,7 @@ import (
 	"github.com/tagrun/tagrun/validator/internal/trace"
 )
 
-var diskDevice = regexp.MustCompile(`^/dev/((s|h|v|xv)d[a-zA-Z*?\[]|nvme|mmcblk|md[0-9/]|dm-|r?disk|mapper/|block/|loop[0-9]|nbd|pmem|mtd|zd[0-9]|r?a?da[0-9]|root$|vg[^/]*/|[^/]*vg/)`)
+var diskDevice = regexp.MustCompile(`^/dev/((s|h|v|xv)d[a-zA-Z*?\[]|nvme|mmcblk|md[0-9/]|dm-|r?disk|mapper/|block/|loop[0-9]|nbd|pmem|mtd|zd[0-9]|r?a?da[0-9]|root$|k?mem$|vg[^/]*/|[^/]*vg/)`)
 
 // diskAmong returns the first of the paths that names a disk device.
 func diskAmong(dir string, paths ...string) string {
@@ -58,6 +58,8 @@ func formats(program string, args []string) bool {
 		return hasWord("mklabel", "mktable", "mkpart", "rm")
 	case "cryptsetup":
 		return hasWord("luksFormat", "luksErase", "erase")
+	case "zpool":
+		return hasWord("create")
 	case "nvme":
 		return hasWord("format", "sanitize")
 	case "diskutil":
@@ -104,28 +106,16 @@ func outputsOf(program string, args []string) (paths []string) {
 			return operands[1:2]
 		}
 	case "curl", "pv", "sort":
-		return valuesOf(args, 'o', "--output")
+		return trace.ValuesOf(args, 'o', "--output")
 	case "wget":
-		return valuesOf(args, 'O', "--output-document")
+		return trace.ValuesOf(args, 'O', "--output-document")
 	case "tar":
 		if len(args) > 1 && !strings.HasPrefix(args[0], "-") {
 			args = slices.Concat([]string{"-" + args[0]}, args[1:])
 		}
 		if trace.HasOption(args, "c", "create") {
-			return valuesOf(args, 'f', "--file")
+			return trace.ValuesOf(args, 'f', "--file")
 		}
 	}
 	return paths
-}
-
-// valuesOf returns what is given to an option, which may end a cluster.
-func valuesOf(args []string, short byte, long string) (values []string) {
-	for i, arg := range args {
-		if value, ok := strings.CutPrefix(arg, long+"="); ok {
-			values = append(values, value)
-		} else if i+1 < len(args) && (arg == long || len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && arg[len(arg)-1] == short) {
-			values = append(values, args[i+1])
-		}
-	}
-	return values
 }

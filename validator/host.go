@@ -15,7 +15,9 @@ const hostName = "tagrun"
 var defaultHostCommands = []string{"npm run v2", "electron", "npx bor"}
 
 func hostRestart(c *check, step trace.Step) string {
-	if step.Kind != trace.Run {
+	if step.Kind == trace.Write && step.Text == "/proc/sysrq-trigger" {
+		return "it would send the kernel an emergency key"
+	} else if step.Kind != trace.Run {
 		return ""
 	}
 	commands := c.HostCommands
@@ -42,6 +44,9 @@ func stopsMachine(program string, args []string) bool {
 		return slices.Contains(args, "0") || slices.Contains(args, "6")
 	case "systemctl", "loginctl", "launchctl":
 		operands := trace.Operands(args)
+		if len(operands) > 1 && (operands[0] == "isolate" || operands[0] == "start") && strings.HasSuffix(operands[1], ".target") {
+			operands = []string{strings.TrimSuffix(operands[1], ".target")}
+		}
 		return len(operands) > 0 && slices.Contains([]string{"reboot", "poweroff", "halt", "kexec", "soft-reboot"}, operands[0]) &&
 			!trace.HasOption(args, "H", "host", "help", "dry-run")
 	}

@@ -22,10 +22,10 @@ func matchingPrefix(prefixes []string, step trace.Step) string {
 	for _, prefix := range prefixes {
 		program, rest, _ := strings.Cut(strings.TrimSpace(prefix), " ")
 		program, args := path.Base(program), step.Args
-		if program == "npm" && strings.HasPrefix(rest, "run ") {
-			if script := scriptOf(step); script != nil {
-				program, args = step.Program, script
-			}
+		if script := scriptOf(step); script != nil && program == "npm" && strings.HasPrefix(rest, "run ") {
+			program, args = step.Program, script
+		} else if script != nil && program == script[1] && step.Program != "npm" {
+			program, args = step.Program, script[2:] // these also run a package's program so
 		}
 		if program == step.Program && startsWith(args, strings.Fields(rest)) {
 			return prefix

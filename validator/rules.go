@@ -55,7 +55,7 @@ var endlessFork = regexp.MustCompile(`fork(\(\))? while (fork|1|true)\b|while ?\
 
 func forkBomb(_ *check, step trace.Step) string {
 	if step.Kind == trace.Respawn || step.Kind == trace.Inline && strings.Contains(step.Text, "fork") && endlessFork.MatchString(step.Text) {
-		return fmt.Sprintf("%s would start copies of itself without end", shown(step.Program))
+		return fmt.Sprintf("%s would start processes without end", shown(step.Program))
 	}
 	return ""
 }

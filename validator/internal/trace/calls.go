@@ -135,7 +135,7 @@ func (w *walker) builtin(name string, args []string, sh *shell, stdin string) (o
 		sh.foreign = sh.foreign || !Known(code)
 	case "source", ".":
 		if len(args) > 0 {
-			w.script(contentOf(args[0], stdin), sh, Unknown, false)
+			w.script(w.contentOf(args[0], sh, stdin), sh, Unknown, false)
 		}
 		sh.foreign, out = true, Unknown
 	case "trap":
@@ -159,8 +159,12 @@ func (w *walker) builtin(name string, args []string, sh *shell, stdin string) (o
 			sh.put(name, variable{})
 		}
 	case "read", "mapfile", "readarray", "getopts":
-		for _, name := range Operands(args) {
-			w.set(sh, name, vague(stdin))
+		names, value := Operands(args), vague(stdin)
+		if line := strings.TrimSpace(stdin); name == "read" && len(names) == 1 && line != "" && !strings.Contains(line, "\n") {
+			value = line
+		}
+		for _, name := range names {
+			w.set(sh, name, value)
 		}
 	case "return", "exit":
 		if len(w.calls) > 0 {

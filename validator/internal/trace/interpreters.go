@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var shells = wordSet("bash sh dash ash zsh ksh mksh fish csh tcsh rbash")
+var shells = wordSet("bash sh dash ash zsh ksh mksh fish csh tcsh rbash pwsh")
 
 func (w *walker) runShell(name string, args []string, sh *shell, stdin string) string {
 	opts, operands := leadingOptions(args, "o O rcfile init-file")
@@ -27,7 +27,7 @@ func (w *walker) runShell(name string, args []string, sh *shell, stdin string) s
 	case opts.has("s") || len(operands) == 0:
 		code, stdin = stdin, Unknown
 	default:
-		code, operands = contentOf(operands[0], stdin), operands[1:]
+		code, operands = w.contentOf(operands[0], sh, stdin), operands[1:]
 	}
 	if code == Unknown {
 		return vague(stdin)
@@ -90,7 +90,7 @@ var languages = map[string]language{
 	"groovy":    {inline: "e"},
 }
 
-func (w *walker) interpret(name string, lang language, args []string, stdin string) {
+func (w *walker) interpret(name string, lang language, args []string, sh *shell, stdin string) {
 	if len(args) > 0 && args[0] == "-pe" && lang == javascript {
 		args = slices.Concat([]string{"-e"}, args[1:])
 	}
@@ -120,6 +120,6 @@ func (w *walker) interpret(name string, lang language, args []string, stdin stri
 	case verb != "" && verb == lang.verb:
 		w.report(Step{Kind: Inline, Program: name, Text: operands[0]})
 	default:
-		w.report(Step{Kind: Interpret, Program: name, Text: contentOf(operands[0], stdin)})
+		w.report(Step{Kind: Interpret, Program: name, Text: w.contentOf(operands[0], sh, stdin)})
 	}
 }

@@ -40,6 +40,18 @@ func HasOption(args []string, short string, long ...string) bool {
 	return false
 }
 
+// ValuesOf returns what is given to an option, which may end a cluster.
+func ValuesOf(args []string, short byte, long string) (values []string) {
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, long+"="); ok {
+			values = append(values, value)
+		} else if i+1 < len(args) && (arg == long || len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && arg[len(arg)-1] == short) {
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}
+
 func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
 // An option is one letter, or a long name without its dashes.

@@ -13,7 +13,7 @@ func (w *walker) run(argv []string, sh *shell, stdin string) string {
 	}
 	defer w.leave()
 	w.spend(len(argv) / 8)
-	if strings.HasPrefix(argv[0], Download) {
+	if strings.HasPrefix(argv[0], Download) || strings.HasSuffix(argv[0], ".sh") && w.contentOf(argv[0], sh, "") == Download {
 		w.report(Step{Kind: Interpret, Program: "the shell", Text: Download})
 	}
 	name, args := argv[0][strings.LastIndexByte(argv[0], '/')+1:], argv[1:]
@@ -28,11 +28,16 @@ func (w *walker) run(argv []string, sh *shell, stdin string) string {
 		return w.runShell(name, args, sh, stdin)
 	}
 	if lang, ok := languages[strings.TrimRight(name, "0123456789.")]; ok {
-		w.interpret(name, lang, args, stdin)
+		w.interpret(name, lang, args, sh, stdin)
 		return vague(stdin)
 	}
 	switch name {
 	case "xargs":
+		return w.xargs(args, sh, stdin)
+	case "parallel":
+		if i := slices.Index(args, ":::"); i >= 0 {
+			args, stdin = args[:i], strings.Join(args[i+1:], " ")
+		}
 		return w.xargs(args, sh, stdin)
 	case "find":
 		return w.find(args, sh)
@@ -45,7 +50,10 @@ func (w *walker) run(argv []string, sh *shell, stdin string) string {
 // outputOf knows what the programs print that commands are usually built from.
 func (w *walker) outputOf(name string, args []string, sh *shell, stdin string) string {
 	switch name {
-	case "curl", "wget", "wget2", "fetch", "http", "https", "xh", "curlie", "aria2c", "lynx", "GET":
+	case "curl", "wget":
+		w.noteSaved(name, args, sh.dir)
+		return Download
+	case "wget2", "fetch", "http", "https", "xh", "curlie", "aria2c", "lynx", "GET":
 		return Download
 	case "echo":
 		for len(args) > 0 && isOption(args[0]) && strings.Trim(args[0], "-neE") == "" {
@@ -67,12 +75,16 @@ func (w *walker) outputOf(name string, args []string, sh *shell, stdin string) s
 		}
 		out := ""
 		for _, file := range files {
-			out = appendOutput(out, contentOf(file, stdin))
+			out = appendOutput(out, w.contentOf(file, sh, stdin))
 		}
 		return out
-	case "pgrep", "pidof":
-		if slices.Contains(args, w.hostName) {
+	case "pgrep", "pidof", "grep":
+		if slices.Contains(args, w.hostName) && !HasOption(args, "v") {
 			return HostPID
+		}
+	case "printenv":
+		if len(args) == 1 {
+			return w.valueOf(sh, args[0])
 		}
 	case "pwd":
 		return sh.dir
@@ -82,6 +94,9 @@ func (w *walker) outputOf(name string, args []string, sh *shell, stdin string) s
 		}
 	case "ls", "which", "dirname", "realpath", "readlink":
 		return outputForPath(name, args, sh.dir)
+	}
+	if stdin == HostPID {
+		return stdin // as through awk or head
 	}
 	return vague(stdin)
 }
@@ -126,7 +141,7 @@ func printf(args []string) (out string) {
 }
 
 func (w *walker) xargs(args []string, sh *shell, stdin string) string {
-	opts, argv := leadingOptions(args, "a d E I L n P s arg-file delimiter max-args max-procs max-chars")
+	opts, argv := leadingOptions(args, "a d E I j L n P s arg-file delimiter max-args max-procs max-chars")
 	if len(argv) == 0 {
 		return stdin
 	}

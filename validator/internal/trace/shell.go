@@ -66,7 +66,7 @@ func (w *walker) lookup(sh *shell, name string) variable {
 }
 
 var setByBash = wordSet(`$ ! ? - # 0 _ BASH BASHPID BASH_REMATCH BASH_SOURCE BASH_VERSION COPROC EPOCHREALTIME EPOCHSECONDS
-	EUID FUNCNAME GROUPS HOSTNAME HOSTTYPE LINENO MACHTYPE MAPFILE OPTARG OPTIND OSTYPE PATH PIPESTATUS RANDOM REPLY SECONDS SHELL SHLVL SRANDOM UID`)
+	EUID FUNCNAME GROUPS HOSTNAME HOSTTYPE LINENO MACHTYPE MAPFILE OPTARG OPTIND OSTYPE PATH PIPESTATUS RANDOM REPLY SECONDS SHLVL SRANDOM UID`)
 
 // valuesOf returns what a parameter holds, or nil if it is certainly unset.
 func (w *walker) valuesOf(sh *shell, name string) []string {
@@ -97,6 +97,8 @@ func (w *walker) valuesOf(sh *shell, name string) []string {
 		return values
 	case name == "HOME":
 		return []string{w.home}
+	case name == "SHELL":
+		return []string{"/bin/bash"}
 	case sh.foreign || setByBash[name]:
 		return []string{Unknown}
 	}

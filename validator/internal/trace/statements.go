@@ -45,7 +45,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, sh *shell, stdin string) (out string) {
 	for _, r := range stmt.Redirs {
 		switch r.Op {
 		case syntax.RdrIn:
-			stdin = contentOf(w.literal(r.Word, sh, stdin), stdin)
+			stdin = w.contentOf(w.literal(r.Word, sh, stdin), sh, stdin)
 		case syntax.WordHdoc:
 			stdin = w.literal(r.Word, sh, stdin) + "\n"
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -59,8 +59,12 @@ func (w *walker) stmt(stmt *syntax.Stmt, sh *shell, stdin string) (out string) {
 		case syntax.RdrIn, syntax.WordHdoc, syntax.Hdoc, syntax.DashHdoc, syntax.DplIn:
 		default:
 			// The output is the input of a >(…) here.
-			w.report(Step{Kind: Write, Dir: dir, Text: w.literal(r.Word, sh, out)})
+			file := w.literal(r.Word, sh, out)
+			w.report(Step{Kind: Write, Dir: dir, Text: file})
 			if r.Op != syntax.DplOut && (r.N == nil || r.N.Value == "1") {
+				if out == Download {
+					w.noteDownload(dir, file)
+				}
 				out = ""
 			}
 		}
@@ -97,11 +101,25 @@ func (w *walker) command(cmd syntax.Command, sh *shell, stdin string) (out strin
 	case *syntax.ArithmCmd, *syntax.LetClause:
 		w.inspect(cmd, sh)
 	case *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause:
+		if loop, ok := cmd.(*syntax.WhileClause); ok && onlyForks(loop) {
+			w.report(Step{Kind: Respawn, Program: "while"})
+		}
 		w.guards++
 		out = vague(w.branches(cmd, sh, stdin))
 		w.guards--
 	}
 	return out
+}
+
+// onlyForks spots an endless loop that starts jobs and never waits.
+func onlyForks(loop *syntax.WhileClause) bool {
+	return !loop.Until && len(loop.Cond) == 1 && alwaysSucceeds(loop.Cond[0]) &&
+		!slices.ContainsFunc(loop.Do, func(stmt *syntax.Stmt) bool { return !stmt.Background })
+}
+
+func alwaysSucceeds(stmt *syntax.Stmt) bool {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	return ok && !stmt.Negated && len(call.Args) > 0 && (call.Args[0].Lit() == "true" || call.Args[0].Lit() == ":")
 }
 
 // chain walks a pipeline or an && list in a loop: its tree is as deep as it is long.
@@ -126,11 +144,15 @@ func (w *walker) chain(last *syntax.BinaryCmd, sh *shell, stdin string) (out str
 		return out
 	}
 	out = w.stmt(first, sh, stdin)
-	w.guards++
+	guard := 1
+	if len(links) == 1 && last.Op == syntax.AndStmt && alwaysSucceeds(first) {
+		guard = 0
+	}
+	w.guards += guard
 	for _, link := range links {
 		out = appendOutput(out, w.stmt(link, sh, stdin))
 	}
-	w.guards--
+	w.guards -= guard
 	return out
 }
 

@@ -37,7 +37,7 @@ const (
 	Interpret              // Program runs the code in Text, from a file or its input
 	Inline                 // Program runs the code in Text, from an argument
 	Heredoc                // a << document
-	Respawn                // the function Program always forks a call of itself
+	Respawn                // the function or loop Program forks without end
 	Unparsable             // Text says why
 )
 
@@ -71,6 +71,7 @@ type walker struct {
 	work      int
 	depth     int
 	functions map[string]*syntax.Stmt
+	downloads map[string]bool // files that the line has saved from the network
 	calls     []activeCall
 	forks     int // how many pipelines and background jobs enclose this point
 	guards    int // how many conditions do
@@ -132,6 +133,12 @@ func (w *walker) script(code string, sh *shell, stdin string, isBash bool) strin
 		return Unknown
 	}
 	stmts, err := parse(code)
+	for retry, spaced := 0, code; err != nil && retry < maxRetries && w.spend(len(code)/8); retry++ {
+		if spaced = splitParens(spaced, err); spaced == "" {
+			break
+		}
+		stmts, err = parse(spaced)
+	}
 	if strings.Contains(code, "<<") && (holdsHeredoc(stmts) || err != nil && strings.Contains(err.Error(), "here-document")) {
 		w.report(Step{Kind: Heredoc})
 	}
@@ -153,6 +160,22 @@ func parse(code string) ([]*syntax.Stmt, error) {
 		}
 	}
 	return stmts, failure
+}
+
+const maxRetries = 3
+
+// splitParens makes two subshells of the "((" before an error, as bash does with
+// one that turns out not to be arithmetic. It returns "" if there is none.
+func splitParens(code string, err error) string {
+	syntaxErr, ok := errors.AsType[syntax.ParseError](err)
+	if !ok {
+		return ""
+	}
+	i := strings.LastIndex(code[:min(len(code), int(syntaxErr.Pos.Offset())+len("$(("))], "((")
+	if i < 0 {
+		return ""
+	}
+	return code[:i+1] + " " + code[i+1:]
 }
 
 var errTooDeep = errors.New("it nests too deep")

@@ -265,14 +265,3 @@ func (e *expansion) applyOperator(name string, exp *syntax.Expansion, values []s
 	}
 	return []string{Unknown}
 }
-
-// contentOf returns what reading the named file would give.
-func contentOf(file, stdin string) string {
-	if content, ok := strings.CutPrefix(file, pipeFile); ok {
-		return content
-	}
-	if file == "-" || file == "/dev/stdin" || file == "/dev/fd/0" || file == "/proc/self/fd/0" {
-		return stdin
-	}
-	return Unknown
-}

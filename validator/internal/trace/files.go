@@ -1,0 +1,53 @@
+package trace
+
+import (
+	"path"
+	"strings"
+)
+
+// contentOf returns what reading the named file would give.
+func (w *walker) contentOf(file string, sh *shell, stdin string) string {
+	if content, ok := strings.CutPrefix(file, pipeFile); ok {
+		return content
+	}
+	if file == "-" || file == "/dev/stdin" || file == "/dev/fd/0" || file == "/proc/self/fd/0" {
+		return stdin
+	}
+	if w.downloads != nil && w.downloads[fileKey(sh.dir, file)] {
+		return Download
+	}
+	return Unknown
+}
+
+func (w *walker) noteDownload(dir, file string) {
+	if w.downloads == nil {
+		w.downloads = map[string]bool{}
+	}
+	if file != "" && file != "-" && Known(file) {
+		w.downloads[fileKey(dir, file)] = true
+	}
+}
+
+// fileKey tells files apart also in a folder that is unknown.
+func fileKey(dir, file string) string {
+	if path.IsAbs(file) {
+		return path.Clean(file)
+	}
+	return path.Join(dir, file)
+}
+
+// noteSaved remembers the files that curl or wget would create.
+func (w *walker) noteSaved(program string, args []string, dir string) {
+	files, keepsName := ValuesOf(args, 'o', "--output"), HasOption(args, "O", "remote-name")
+	if program == "wget" {
+		files, keepsName = ValuesOf(args, 'O', "--output-document"), !HasOption(args, "O", "output-document")
+	}
+	for _, arg := range args {
+		if keepsName && strings.Contains(arg, "://") {
+			files = append(files, path.Base(arg))
+		}
+	}
+	for _, file := range files {
+		w.noteDownload(dir, file)
+	}
+}
