@@ -112,6 +112,7 @@ func (r *Registry) awaitCommand(ctx context.Context, run *run, args Args) protoc
 	select {
 	case <-ended:
 	case <-matched:
+		run.linger(ctx)
 	case <-timer.C:
 	case <-ctx.Done():
 		run.Kill(canceledReason)
@@ -136,6 +137,18 @@ func (r *Registry) awaitCommand(ctx context.Context, run *run, args Args) protoc
 	p.addFollowUp()
 	p.addNewOutput(bothStreams, (*view.View).Preview)
 	return p.result(status)
+}
+
+// linger gives a run a moment after a matching line, so that a result does not
+// race with the rest of that burst of output, or with an exit right behind it.
+func (r *run) linger(ctx context.Context) {
+	moment := 20 * time.Millisecond
+	if r.registry.config.Stable {
+		moment *= 10
+	}
+	ctx, cancel := context.WithTimeout(ctx, moment)
+	defer cancel()
+	awaitClosed(ctx, r.Done())
 }
 
 // watch closes matched once a line that either stream keeps, or gets, matches.

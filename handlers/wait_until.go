@@ -5,10 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tagrun/tagrun/handlers/internal/view"
@@ -18,9 +14,6 @@ import (
 const (
 	minWait, maxWait = time.Second, 600 * time.Second
 	defaultWaitLimit = 60 * time.Second
-	// No event tells of a new listener, so a port is tried again and again.
-	portInterval = 25 * time.Millisecond
-	dialTimeout  = 250 * time.Millisecond
 )
 
 func (r *Registry) waitUntil() Tool {
@@ -63,57 +56,17 @@ func (r *Registry) checkRunID(args Args) error {
 	return err
 }
 
-// A condition can be asked at any time; changed says when to ask again.
-type condition struct {
-	name    string
-	holds   func() bool
-	changed func(context.Context)
-}
-
 func (r *Registry) wait(ctx context.Context, args Args) protocol.Result {
-	asked := cmp.Or(args.Duration("duration"), defaultWaitLimit)
-	limit := min(max(asked, minWait), maxWait)
-	started := time.Now()
-	waiting, stop := context.WithTimeout(ctx, limit)
-	defer stop()
-
 	var run *run
-	var conditions []condition
 	if args.Has("run_id") || args.Has("until") {
 		var err error
 		if run, err = r.runs.find(args.String("run_id")); err != nil {
 			return failure("wait_until failed: %v", err)
 		}
 	}
-	if pattern := args.Regexp("until"); pattern != nil {
-		matched, unwatch := run.watch(pattern)
-		defer unwatch()
-		conditions = append(conditions, closing(fmt.Sprintf("a line matches %.200q", pattern), matched))
-	}
-	if args.Has("port") {
-		conditions = append(conditions, portOpen(args.Int("port")))
-	}
-	if file := args.String("file"); file != "" {
-		conditions = append(conditions, fileExists(file, r.config.absolute(file)))
-	}
-	switch {
-	case run != nil && conditions == nil:
-		// A build that leaves a daemon behind has still ended. Only a model that
-		// knows of the shell's exit can be waiting for such children.
-		end := run.Exited()
-		if run.wasSeenExited() {
-			end = run.Done()
-		}
-		conditions = append(conditions, closing(run.id+" has ended", end))
-	case run != nil:
-		go func() {
-			awaitClosed(waiting, run.Done())
-			stop()
-		}()
-	case conditions == nil:
-		<-waiting.Done()
-	}
-	unmet := awaitAll(waiting, conditions)
+	asked := cmp.Or(args.Duration("duration"), defaultWaitLimit)
+	limit, started := min(max(asked, minWait), maxWait), time.Now()
+	conditions, unmet := r.await(ctx, limit, run, args)
 
 	status, text := protocol.OK, "[waited "+r.showElapsed(time.Since(started))
 	switch {
@@ -145,69 +98,40 @@ func (r *Registry) wait(ctx context.Context, args Args) protocol.Result {
 	return p.result(status)
 }
 
-// awaitAll returns the conditions that do not hold when the context ends, or
-// nil as soon as all hold at once.
-func awaitAll(ctx context.Context, conditions []condition) []condition {
-	for {
-		final := ctx.Err() != nil
-		var unmet []condition
-		for _, c := range conditions {
-			if !c.holds() {
-				unmet = append(unmet, c)
-			}
+// await does the waiting. The run may be nil.
+func (r *Registry) await(ctx context.Context, limit time.Duration, run *run, args Args) (conditions, unmet []condition) {
+	waiting, stop := context.WithTimeout(ctx, limit)
+	defer stop()
+	if pattern := args.Regexp("until"); pattern != nil {
+		matched, unwatch := run.watch(pattern)
+		defer unwatch()
+		conditions = append(conditions, closing(fmt.Sprintf("a line matches %.200q", pattern), matched))
+	}
+	if args.Has("port") {
+		conditions = append(conditions, portOpen(args.Int("port")))
+	}
+	if file := args.String("file"); file != "" {
+		conditions = append(conditions, fileExists(file, r.config.absolute(file)))
+	}
+	switch {
+	case run != nil && conditions == nil:
+		// A build that leaves a daemon behind has still ended. Only a model that
+		// knows of the shell's exit can be waiting for such children.
+		end := run.Exited()
+		if run.wasSeenExited() {
+			end = run.Done()
 		}
-		if unmet == nil || final {
-			return unmet
-		}
-		unmet[0].changed(ctx)
+		conditions = append(conditions, closing(run.id+" has ended", end))
+	case run != nil:
+		go func() {
+			awaitClosed(waiting, run.Done())
+			stop()
+		}()
+	case conditions == nil:
+		<-waiting.Done()
 	}
-}
-
-func describe(conditions []condition) string {
-	var names []string
-	for _, c := range conditions {
-		names = append(names, c.name)
+	if unmet = awaitAll(waiting, conditions); unmet == nil && args.Has("until") {
+		run.linger(ctx)
 	}
-	return strings.Join(names, ", ")
-}
-
-func closing(name string, c <-chan struct{}) condition {
-	return condition{name, func() bool { return isClosed(c) }, func(ctx context.Context) { awaitClosed(ctx, c) }}
-}
-
-func awaitClosed(ctx context.Context, c <-chan struct{}) {
-	select {
-	case <-c:
-	case <-ctx.Done():
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, d)
-	defer cancel()
-	<-ctx.Done()
-}
-
-func portOpen(port int) condition {
-	accepts := func(host string) bool {
-		conn, err := net.DialTimeout("tcp", net.JoinHostPort(host, strconv.Itoa(port)), dialTimeout)
-		if err == nil {
-			conn.Close()
-		}
-		return err == nil
-	}
-	return condition{
-		fmt.Sprintf("port %d accepts connections", port),
-		func() bool { return accepts("127.0.0.1") || accepts("::1") },
-		func(ctx context.Context) { pause(ctx, portInterval) },
-	}
-}
-
-func fileExists(name, path string) condition {
-	return condition{fmt.Sprintf("file %.200q exists", name), func() bool { return exists(path) }, func(ctx context.Context) { awaitCreation(ctx, path) }}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return conditions, unmet
 }

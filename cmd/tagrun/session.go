@@ -18,6 +18,11 @@ import (
 var presentationFlags = []string{"format", "cards", "strict", "overwrite"}
 
 func runInKeptSession(ctx context.Context, f *flags, input io.Reader) error {
+	if f.Approve { // before a session starts that this caller could not use
+		if _, err := new(output).askOnTerminal("leave out --approve"); err != nil {
+			return err
+		}
+	}
 	var own kept.Flags
 	if err := convert(f, &own); err != nil {
 		return err

@@ -90,7 +90,7 @@ func (d *Display) finish(result protocol.Event) {
 	}
 	d.card = nil
 	if d.size == nil {
-		d.print(append(c.output.takeRest(d.paint), c.verdict(d.paint, result, plainWidth)...))
+		d.print(append(c.output.last(d.paint, finalLines), c.verdict(d.paint, result, plainWidth)...))
 		return
 	}
 	columns, _ := d.size()

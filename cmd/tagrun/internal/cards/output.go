@@ -84,8 +84,6 @@ func (o *output) takeNew(paint painter) []string {
 	return drawn
 }
 
-func (o *output) takeRest(paint painter) []string { return o.last(paint, finalLines) }
-
 // draw marks stderr by its gutter, which needs no colour.
 func draw(paint painter, lines []line) (drawn []string) {
 	for _, l := range lines {

@@ -25,10 +25,11 @@ type Host struct {
 	listener net.Listener
 	floor    sync.Mutex // held by the client whose turn it is
 
-	mu      sync.Mutex
-	client  *json.Encoder
-	clients int
-	idle    *time.Timer
+	mu       sync.Mutex
+	client   *json.Encoder
+	clients  int
+	idle     *time.Timer
+	idleTime time.Duration
 }
 
 // Claim takes a session's folder.
@@ -48,6 +49,9 @@ func Started(report io.WriteCloser, err error) {
 // Observe passes an event on to the client, if there is one.
 func (h *Host) Observe(e protocol.Event) {
 	h.Approvals.Observe(e)
+	if e.Kind == protocol.ExitEvent {
+		h.count(0)
+	}
 	h.mu.Lock()
 	client := h.client
 	h.mu.Unlock()
@@ -69,14 +73,12 @@ func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Fla
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	h.mu.Lock()
+	h.idleTime = idleTime
 	h.idle = time.AfterFunc(idleTime, func() {
-		busy := len(session.Live()) > 0
-		session.Wait(ctx)
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if h.clients == 0 && busy {
-			h.idle.Reset(idleTime)
-		} else if h.clients == 0 {
+		// Otherwise a client's leaving, or a run's end, sets the timer again.
+		if h.clients == 0 && len(session.Live()) == 0 {
 			stop()
 		}
 	})
@@ -95,9 +97,9 @@ func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Fla
 			connections.Wait()
 			return err
 		}
-		h.count(+1, idleTime)
+		h.count(+1)
 		connections.Go(func() {
-			defer h.count(-1, idleTime)
+			defer h.count(-1)
 			defer conn.Close()
 			// A client that has stalled must not hold up the end.
 			defer context.AfterFunc(ctx, func() { conn.SetDeadline(time.Now().Add(lastWords)) })()
@@ -123,11 +125,12 @@ func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Fla
 
 const lastWords = 3 * time.Second
 
-func (h *Host) count(change int, idleTime time.Duration) {
+// count notes clients that come or go, and starts the idle time anew.
+func (h *Host) count(change int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.clients += change
-	h.idle.Reset(idleTime)
+	h.idle.Reset(h.idleTime)
 }
 
 func (h *Host) serveClient(ctx context.Context, session *transcript.Session, reader io.Reader, writer *json.Encoder, flags Flags) {

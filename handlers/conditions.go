@@ -1,0 +1,91 @@
+package handlers
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// No event tells of a new listener, so a port is tried again and again.
+	portInterval = 25 * time.Millisecond
+	dialTimeout  = 250 * time.Millisecond
+)
+
+// A condition can be asked at any time; changed says when to ask again.
+type condition struct {
+	name    string
+	holds   func() bool
+	changed func(context.Context)
+}
+
+// awaitAll returns the conditions that do not hold when the context ends, or
+// nil as soon as all hold at once.
+func awaitAll(ctx context.Context, conditions []condition) []condition {
+	for {
+		final := ctx.Err() != nil
+		var unmet []condition
+		for _, c := range conditions {
+			if !c.holds() {
+				unmet = append(unmet, c)
+			}
+		}
+		if unmet == nil || final {
+			return unmet
+		}
+		unmet[0].changed(ctx)
+	}
+}
+
+func describe(conditions []condition) string {
+	var names []string
+	for _, c := range conditions {
+		names = append(names, c.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func closing(name string, c <-chan struct{}) condition {
+	return condition{name, func() bool { return isClosed(c) }, func(ctx context.Context) { awaitClosed(ctx, c) }}
+}
+
+func awaitClosed(ctx context.Context, c <-chan struct{}) {
+	select {
+	case <-c:
+	case <-ctx.Done():
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	<-ctx.Done()
+}
+
+func portOpen(port int) condition {
+	accepts := func(host string) bool {
+		conn, err := net.DialTimeout("tcp", net.JoinHostPort(host, strconv.Itoa(port)), dialTimeout)
+		if err == nil {
+			conn.Close()
+		}
+		return err == nil
+	}
+	return condition{
+		fmt.Sprintf("port %d accepts connections", port),
+		func() bool { return accepts("127.0.0.1") || accepts("::1") },
+		func(ctx context.Context) { pause(ctx, portInterval) },
+	}
+}
+
+func fileExists(name, path string) condition {
+	return condition{fmt.Sprintf("file %.200q exists", name), func() bool { return exists(path) }, func(ctx context.Context) { awaitCreation(ctx, path) }}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
