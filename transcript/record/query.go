@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -19,6 +20,12 @@ func (r *Recording) Query(expression string) (values []string, err error) {
 		}
 	}()
 	compiled, err := xpath.Compile(expression)
+	// The library ignores what follows a complete expression, except in brackets.
+	for _, bracketed := range []string{"(%s)", "*[%s]"} {
+		if _, trailing := xpath.Compile(fmt.Sprintf(bracketed, expression)); err == nil && trailing != nil {
+			err = errors.New("something follows the end of the expression")
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("bad XPath %q: %w", expression, err)
 	}

@@ -112,12 +112,13 @@ func TestDocumentedQueries(t *testing.T) {
 	r, _ := Open(version1)
 	page, _ := os.ReadFile("../../docs/recordings.md")
 	queries := strings.Split(string(page), "tagrun query \"")[1:]
-	if len(queries) < 5 {
+	answers := []string{"1", "touch b", `<result id="4"`, "a.txt", "run_2"}
+	if len(queries) != len(answers) {
 		t.Fatalf("the page has %d queries", len(queries))
 	}
-	for _, query := range queries {
+	for i, query := range queries {
 		query, _, _ = strings.Cut(query, `"`)
-		if got, err := r.Query(query); err != nil || len(got) != 1 || got[0] == "0" {
+		if got, err := r.Query(query); err != nil || len(got) != 1 || !strings.HasPrefix(got[0], answers[i]) {
 			t.Errorf("%s gives %q, error %v", query, got, err)
 		}
 	}
@@ -125,7 +126,7 @@ func TestDocumentedQueries(t *testing.T) {
 
 func TestBadXPathIsAnError(t *testing.T) {
 	r, _ := Open(version1)
-	for _, query := range []string{"", "//[", "count(", "nothing()", "matches(//body, '(')", "sum('a')"} {
+	for _, query := range []string{"", "//[", "count(", "nothing()", "count(//result) x", "//result]", "count(//result))", "matches(//body, '(')", "sum('a')"} {
 		if got, err := r.Query(query); err == nil {
 			t.Errorf("%q gives %q", query, got)
 		}
