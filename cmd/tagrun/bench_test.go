@@ -108,8 +108,12 @@ func BenchmarkReplayVersusBash(b *testing.B) {
 }
 
 func BenchmarkGigabyteVersusCat(b *testing.B) {
-	const lines, oneLine = "yes 'a line of a build log' | head -c 1000000000", `head -c 1000000000 /dev/zero | tr '\0' x`
-	for _, shape := range []struct{ name, flood string }{{"lines", lines}, {"one-line", oneLine}} {
+	const (
+		lines   = "yes 'a line of a build log' | head -c 1000000000"
+		zeros   = "head -c 1000000000 /dev/zero"
+		oneLine = zeros + ` | tr '\0' x`
+	)
+	for _, shape := range []struct{ name, flood string }{{"lines", lines}, {"one-line", oneLine}, {"zeros", zeros}} {
 		b.Run(shape.name, func(b *testing.B) {
 			var peak int64
 			versus(b, func() { mustRun(b, "", "bash", "-c", shape.flood+" | cat >/dev/null") }, func() {

@@ -94,26 +94,6 @@ func Cut(text string, limit int) string {
 	return fmt.Sprintf("%s[… %d more bytes]", text[:limit], len(text)-limit)
 }
 
-// isBinary takes a lone NUL for a separator, and a run of them for data.
-func isBinary(data []byte) bool {
-	odd := 0
-	for i := 0; i < len(data); {
-		r, size := utf8.DecodeRune(data[i:])
-		switch {
-		case r == 0 && i > 0 && data[i-1] == 0, r == utf8.RuneError && size == 1:
-			odd++
-		case r != 0 && r < ' ' && r != escape && (r < '\a' || r > '\r'):
-			odd++
-		}
-		i += size
-	}
-	return odd >= 12 && odd*10 > len(data)*3
-}
-
-func describeBinary(size int64, start []byte) string {
-	return fmt.Sprintf("[%d bytes of binary data, starting % x]\n", size, start[:min(len(start), 4)])
-}
-
 // partialRune returns how many bytes at the end are an unfinished character.
 func partialRune(data []byte) int {
 	for n := 1; n < utf8.UTFMax && n <= len(data); n++ {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // PreviewSize bounds what a model sees of one stream, notes included.
@@ -36,8 +35,8 @@ func (v *View) Preview(from int64) string {
 	if text, ok := v.whole(from, PreviewSize); ok {
 		return text
 	}
-	if text, ok := v.binary(from); ok {
-		return text
+	if v.mostlyBinary(from) {
+		return v.describeBinary(from, v.Size)
 	}
 	survey := v.survey(from, v.Size)
 	// A few long lines may take the room that many short ones would.
@@ -61,7 +60,7 @@ func (v *View) Tail(from int64, limit int) string {
 	}
 	start, data := v.around(v.Size-1, max(from, v.Size-int64(limit)), v.Size)
 	if isBinary(data) {
-		return v.Omission(from, start) + describeBinary(int64(len(data)), data)
+		return v.Omission(from, start) + v.describeBinary(start, v.Size)
 	}
 	skip := runeRemainder(data)
 	if i := bytes.IndexByte(data, '\n'); i >= 0 && i < min(maxLine, len(data)-1) {
@@ -80,41 +79,9 @@ func (v *View) whole(from int64, limit int) (string, bool) {
 		return "", false
 	}
 	if isBinary(data) {
-		return describeBinary(int64(len(data)), data) + v.closingWords(from), true
+		return v.describeBinary(from, v.Size), true
 	}
 	return v.clean(from, v.Size), true
-}
-
-// binary describes output that is data at most of the places it samples.
-func (v *View) binary(from int64) (string, bool) {
-	const samples, sampleSize = 5, 1024
-	var first []byte
-	votes := 0
-	for i := range int64(samples) {
-		offset := from + (v.Size-from-sampleSize)*i/(samples-1)
-		if _, data := v.chunk(offset, sampleSize); isBinary(data) {
-			if votes++; first == nil {
-				first = data
-			}
-		}
-	}
-	if votes <= samples/2 {
-		return "", false
-	}
-	return describeBinary(v.Size-from, first) + v.closingWords(from), true
-}
-
-// closingWords returns the text that binary output ends in, such as an error.
-func (v *View) closingWords(from int64) string {
-	start, data := v.around(v.Size-1, max(from, v.Size-tailShare), v.Size)
-	i := len(data)
-	for i > 0 && isPlain(data[i-1:i]) {
-		i--
-	}
-	if len(data)-i < 16 {
-		return ""
-	}
-	return "It ends in: " + strings.TrimLeft(v.clean(start+int64(i), v.Size), "\n")
 }
 
 // A lineQueue holds the lines at one end of the output, the outermost first.
@@ -163,7 +130,7 @@ func (v *View) excerpt(offset int64, line []byte, focus, limit int) piece {
 	if len(line) <= limit || !isPlain(line) {
 		if p.text = v.clean(p.from, p.to); len(p.text) <= limit || len(line) <= limit {
 			if isBinary(line) {
-				p.text = describeBinary(int64(len(line)), line)
+				p.text = v.describeBinary(p.from, p.to)
 			}
 			return p
 		}
@@ -177,7 +144,7 @@ func (v *View) excerpt(offset int64, line []byte, focus, limit int) piece {
 	p.from += int64(from)
 	p.to = p.from + int64(len(line)-partialRune(line))
 	if p.text = v.clean(p.from, p.to); isBinary(line) {
-		p.text = describeBinary(p.to-p.from, line)
+		p.text = v.describeBinary(p.from, p.to)
 	}
 	return p
 }

@@ -125,7 +125,7 @@ func (v *View) Page(offset int64, limit int) (start, next int64, text string) {
 	}
 	next = start + int64(len(data))
 	if isBinary(data) {
-		return start, next, describeBinary(int64(len(data)), data)
+		return start, next, v.describeBinary(start, next)
 	}
 	if start > 0 {
 		return start, next, v.clean(start+int64(runeRemainder(data)), next)
@@ -137,7 +137,7 @@ func (v *View) Page(offset int64, limit int) (start, next int64, text string) {
 func (v *View) Verbatim(from, to int64, limit int) string {
 	_, data := v.chunk(from, int(min(to-from, int64(limit))))
 	if isBinary(data) {
-		return describeBinary(to-from, data)
+		return v.describeBinary(from, to)
 	}
 	end := from + int64(len(data))
 	text := Visible(v.masked(from, end))

@@ -115,6 +115,26 @@ func TestPreviewShapes(t *testing.T) {
 	}
 }
 
+func TestTextAroundBinaryDataStays(t *testing.T) {
+	const headers = "HTTP/1.1 404 Not Found\r\n\r\n"
+	for _, size := range []int{1000, 100_000} {
+		for _, last := range []string{"ok\n", "\x1b[31méchec : disque plein\x1b[0m"} {
+			v := viewOf(headers + strings.Repeat("\x00", size) + last)
+			want := fmt.Sprintf("HTTP/1.1 404 Not Found\n\n[%d bytes of binary data, starting 00 00 00 00]\n%s", size, Clean(last))
+			_, _, page := v.Page(0, 1<<20)
+			if preview := v.Preview(0); preview != want || page != want {
+				t.Errorf("got the preview %q and the page %q, want %q", preview, page, want)
+			}
+			afterLog := viewOf(numbered("step %d\n", 0, 90_000) + strings.Repeat("\x00", size) + last)
+			for _, got := range []string{v.Tail(0, 500), afterLog.Preview(0)} {
+				if !strings.HasSuffix(got, "]\n"+Clean(last)) {
+					t.Errorf("%q is missing from the end of %q", last, got)
+				}
+			}
+		}
+	}
+}
+
 var notePattern = regexp.MustCompile(`\n?\[… (\d+) bytes (?:omitted|not kept) at offset=(\d+) …\]\n`)
 
 func TestNotesAccountForEveryByte(t *testing.T) {
