@@ -35,10 +35,23 @@ func formatDisk(_ *check, step trace.Step) string {
 			disk = arg
 		}
 	}
-	if disk == "" {
-		return ""
+	switch {
+	case disk != "":
+		return step.Program + " would erase " + shown(disk)
+	case makesFilesystem(step.Program) && !slices.ContainsFunc(step.Args, noDiskMeant.MatchString):
+		return step.Program + " would erase its target, which is not named like an image file (*.img)"
 	}
-	return step.Program + " would erase " + shown(disk)
+	return ""
+}
+
+var noDiskMeant = regexp.MustCompile(`\.(img|image|raw|iso|bin|swap|ext[234]|squashfs|erofs)$|swap_?file|^(--help|--version|-h|-V)$`)
+
+func makesFilesystem(program string) bool {
+	switch program {
+	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "mkexfatfs", "mkreiserfs", "mkudffs", "newfs":
+		return true
+	}
+	return strings.HasPrefix(program, "mkfs.") || strings.HasPrefix(program, "newfs_")
 }
 
 func formats(program string, args []string) bool {
@@ -46,7 +59,7 @@ func formats(program string, args []string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
 	switch program {
-	case "mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "mkexfatfs", "mkreiserfs", "mkudffs", "newfs", "pvcreate":
+	case "pvcreate":
 		return true
 	case "wipefs":
 		return trace.HasOption(args, "ao", "all", "offset") && !trace.HasOption(args, "n", "no-act")
@@ -65,7 +78,7 @@ func formats(program string, args []string) bool {
 	case "diskutil":
 		return hasWord("eraseDisk", "eraseVolume", "zeroDisk", "randomDisk", "secureErase", "partitionDisk", "reformat")
 	}
-	return strings.HasPrefix(program, "mkfs.") || strings.HasPrefix(program, "newfs_")
+	return makesFilesystem(program)
 }
 
 func writeDevice(_ *check, step trace.Step) string {

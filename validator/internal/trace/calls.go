@@ -139,10 +139,10 @@ func (w *walker) builtin(name string, args []string, sh *shell, stdin string) (o
 		}
 		sh.foreign, out = true, Unknown
 	case "trap":
-		if operands := Operands(args); len(operands) > 1 {
-			later := sh.subshell()
-			later.foreign = true // it runs when more variables are set
-			w.script(operands[0], later, Unknown, false)
+		if operands := Operands(args); len(operands) > 1 && operands[0] != "-" {
+			w.setTrap(operands[0], sh)
+		} else if len(operands) > 0 {
+			w.traps = nil
 		}
 	case "set":
 		setOptions(args, sh)
@@ -175,6 +175,21 @@ func (w *walker) builtin(name string, args []string, sh *shell, stdin string) (o
 		return "", false
 	}
 	return out, true
+}
+
+// A trap is code that a shell runs later.
+type trap struct {
+	code  string
+	shell *shell
+}
+
+// setTrap walks the code as if any variable might yet be set. Walk does so again
+// at the end, when it is known which never were.
+func (w *walker) setTrap(code string, sh *shell) {
+	later := sh.subshell()
+	later.foreign = true
+	w.script(code, later, Unknown, false)
+	w.traps = append(w.traps, trap{code, sh})
 }
 
 func (w *walker) changeDir(builtin string, operands []string, sh *shell) {

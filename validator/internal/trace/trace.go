@@ -72,6 +72,7 @@ type walker struct {
 	depth     int
 	functions map[string]*syntax.Stmt
 	downloads map[string]bool // files that the line has saved from the network
+	traps     []trap
 	calls     []activeCall
 	forks     int // how many pipelines and background jobs enclose this point
 	guards    int // how many conditions do
@@ -89,6 +90,10 @@ type Start struct {
 func Walk(command string, start Start, visit func(Step) bool) {
 	w := &walker{env: start.Env, home: start.Home, hostName: start.HostName, visit: visit}
 	w.script(command, &shell{dir: start.Dir, process: true}, "", true)
+	for _, t := range w.traps {
+		t.shell.args = []string{Unknown} // those of whichever function is running then
+		w.script(t.code, t.shell, Unknown, false)
+	}
 }
 
 func (w *walker) report(step Step) {
