@@ -73,12 +73,12 @@ type survey struct {
 		hash, count uint32
 		markers     markerSet
 	}
-	skeletons        [tableSize]uint32
-	anchorsOf        [tableSize]uint8 // by skeleton
-	linesWith        [64]uint32       // by kind of marker
-	lines, newShapes int
-	closeReads       int
-	marked, odd      []anchor
+	skeletons                 [tableSize]uint32
+	anchorsOf                 [tableSize]uint8 // by skeleton
+	linesWith                 [64]uint32       // by kind of marker
+	lines, closeReads         int
+	newWordings, newSkeletons int
+	marked, odd               []anchor
 }
 
 func (v *View) survey(from, to int64) *survey {
@@ -104,7 +104,12 @@ func (s *survey) add(offset int64, line []byte) {
 		}
 	} else {
 		entry.hash, entry.count = shape.wording, 1
-		s.newShapes++
+		s.newWordings++
+	}
+	oddRoom := maxOddLines
+	if s.skeletons[slot(shape.skeleton)] == 1 {
+		s.newSkeletons++
+		oddRoom *= 2 // lines that differ only in names must not crowd it out
 	}
 	found := anchor{offset: offset, shape: shape, repeat: entry.count}
 	filter := &markers().anyStart
@@ -120,7 +125,7 @@ func (s *survey) add(offset int64, line []byte) {
 	}
 	if entry.markers = found.markers; found.markers != 0 {
 		s.addMarked(found)
-	} else if len(s.odd) < maxOddLines {
+	} else if len(s.odd) < oddRoom {
 		s.odd = append(s.odd, found)
 	}
 }
@@ -152,7 +157,7 @@ func (s *survey) rarityOf(shape shape) float64 {
 // anchors returns the lines worth showing, the best first.
 func (s *survey) anchors() []anchor {
 	// An odd line stands out only where most lines are alike.
-	if s.newShapes*4 > s.lines && s.lines > 100 {
+	if s.newWordings*4 > s.lines && s.newSkeletons*20 > s.lines && s.lines > 100 {
 		return s.rank(s.marked)
 	}
 	odd := slices.DeleteFunc(s.odd, func(a anchor) bool { return s.rarityOf(a.shape) < 0.6 })

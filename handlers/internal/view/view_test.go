@@ -2,12 +2,14 @@ package view
 
 import (
 	"bytes"
+	"encoding/base32"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -92,18 +94,23 @@ func TestPreviewShapes(t *testing.T) {
 	steps := numbered("step %d done\n", 0, 5000)
 	noise := make([]byte, 50_000)
 	rand.NewChaCha8([32]byte{}).Read(noise)
+	var names string
+	for name := range slices.Chunk(noise[:8000], 10) {
+		names += "I synced pod/" + base32.StdEncoding.EncodeToString(name) + "\n"
+	}
 	for name, c := range map[string]struct {
 		output  string
 		see     []string
 		notSeen string
 	}{
-		"cause in the middle": {output: steps + "\x1b[31mfatal\x1b[0m: disk is gone\n" + steps, see: []string{"step 0 done", "fatal: disk is gone", "step 4999 done"}},
-		"odd line, no marker": {output: steps + "der Drucker brennt\n" + steps, see: []string{"der Drucker brennt"}},
-		"one long line":       {output: "start" + strings.Repeat("世", 9000) + " error: bad " + strings.Repeat("世", 9000) + "end", see: []string{"start", "error: bad", "end"}, notSeen: "\uFFFD"},
-		"progress bar":        {output: "get\n" + numbered("\r%d of 9999 bytes", 0, 10000) + "\nok\n", see: []string{"get\n", "9999 of 9999 bytes\nok"}, notSeen: "8 of"},
-		"binary":              {output: string(noise) + "\nerror: the archive is cut short\n", see: []string{"bytes of binary data", "error: the archive"}, notSeen: "\uFFFD"},
-		"separators":          {output: "a\x00b\x00" + numbered("%d\x00", 0, 30), see: []string{"a␀b␀"}},
-		"whole at the limit":  {output: strings.Repeat("x", PreviewSize), notSeen: "omitted"},
+		"cause in the middle":  {output: steps + "\x1b[31mfatal\x1b[0m: disk is gone\n" + steps, see: []string{"step 0 done", "fatal: disk is gone", "step 4999 done"}},
+		"odd line, no marker":  {output: steps + "der Drucker brennt\n" + steps, see: []string{"der Drucker brennt"}},
+		"odd line among names": {output: names + "E lease lost, shutting down\n" + names, see: []string{"lease lost"}},
+		"one long line":        {output: "start" + strings.Repeat("世", 9000) + " error: bad " + strings.Repeat("世", 9000) + "end", see: []string{"start", "error: bad", "end"}, notSeen: "\uFFFD"},
+		"progress bar":         {output: "get\n" + numbered("\r%d of 9999 bytes", 0, 10000) + "\nok\n", see: []string{"get\n", "9999 of 9999 bytes\nok"}, notSeen: "8 of"},
+		"binary":               {output: string(noise) + "\nerror: the archive is cut short\n", see: []string{"bytes of binary data", "error: the archive"}, notSeen: "\uFFFD"},
+		"separators":           {output: "a\x00b\x00" + numbered("%d\x00", 0, 30), see: []string{"a␀b␀"}},
+		"whole at the limit":   {output: strings.Repeat("x", PreviewSize), notSeen: "omitted"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			preview := viewOf(c.output).Preview(0)
