@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -89,6 +90,7 @@ func startHost(dir string, flags Flags) error {
 	if err != nil {
 		return err
 	}
+	keepDescriptorsFromChildren()
 	host := exec.Command(executable, HostCommand, "--session", dir)
 	host.Stdin, host.SysProcAttr = bytes.NewReader(input), &syscall.SysProcAttr{Setsid: true}
 	report, err := host.StdoutPipe()
@@ -107,6 +109,17 @@ func startHost(dir string, flags Flags) error {
 		return errTaken
 	}
 	return errors.New(string(complaint))
+}
+
+// keepDescriptorsFromChildren stops the host from holding the caller's locks and
+// pipes open long after the caller has gone.
+func keepDescriptorsFromChildren() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 // Close gives up the floor.
