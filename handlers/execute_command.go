@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,9 @@ func (r *Registry) executeCommand() Tool {
 	return tool
 }
 
+// markdownCode matches a fenced block or a code span.
+var markdownCode = regexp.MustCompile("^\\s*(```|`[^`]*`\\s*$)")
+
 func (r *Registry) checkCommand(args Args) error {
 	switch command := args.Body; {
 	case strings.TrimSpace(command) == "":
@@ -58,10 +62,12 @@ func (r *Registry) checkCommand(args Args) error {
 		return fmt.Errorf("the command is longer than the limit of %d KiB; put it in a file with write_file", maxCommand>>10)
 	case strings.IndexByte(command, 0) >= 0:
 		return errors.New("the command holds a NUL byte")
+	case markdownCode.MatchString(command):
+		return errors.New("the command is wrapped in backticks, so bash would run what it prints; leave the Markdown out")
 	}
 	dir := r.config.absolute(args.String("cwd"))
 	if info, err := os.Stat(dir); err != nil {
-		return fmt.Errorf("cwd=%.200q does not exist or cannot be entered: %w", args.String("cwd"), errors.Unwrap(err))
+		return fmt.Errorf("cwd=%.200q does not exist or cannot be entered: %w", cmp.Or(args.String("cwd"), "."), errors.Unwrap(err))
 	} else if !info.IsDir() {
 		return fmt.Errorf("cwd=%.200q is not a folder", args.String("cwd"))
 	}
