@@ -12,6 +12,7 @@ import (
 
 const (
 	minSecret   = 8
+	minKeyLine  = 16
 	maxWord     = 11 // letters; a longer run of them is hardly a plain word
 	minFragment = 3  // of a secret, at the edge of a gap
 )
@@ -37,13 +38,26 @@ func SecretsIn(env []string) (secrets Secrets) {
 		value = strings.TrimSpace(value)
 		upper := strings.ToUpper(name)
 		if len(value) >= minSecret && secretName.MatchString(upper) && !placeName.MatchString(upper) && !isPlainWord(value) && !isExistingPath(value) {
-			secrets = append(secrets, secret{[]byte(value), "[redacted:" + name + "]"})
+			for _, part := range append(keyLines(value), value) {
+				secrets = append(secrets, secret{[]byte(part), "[redacted:" + name + "]"})
+			}
 		}
 	}
 	slices.SortFunc(secrets, func(a, b secret) int {
 		return cmp.Or(len(b.value)-len(a.value), strings.Compare(a.marker, b.marker))
 	})
 	return secrets
+}
+
+// keyLines returns the lines of a key that has several, since grep, head or a
+// log's prefix would show them apart.
+func keyLines(value string) (lines []string) {
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); line != value && len(line) >= minKeyLine && !strings.Contains(line, " ") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func isPlainWord(value string) bool {

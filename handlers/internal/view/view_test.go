@@ -208,6 +208,14 @@ func TestWhichVariablesAreSecret(t *testing.T) {
 	}
 }
 
+func TestLinesOfAKeyAreMaskedApart(t *testing.T) {
+	const key = "-----BEGIN SOME KEY-----\nAAAABBBBCCCCDDDD1111\nEEEEFFFFGGGGHHHH2222\n-----END SOME KEY-----"
+	got := SecretsIn([]string{"A_KEY=" + key}).Mask(key + "\n3:EEEEFFFFGGGGHHHH2222 -----END SOME KEY-----")
+	if want := "[redacted:A_KEY]\n3:[redacted:A_KEY] -----END SOME KEY-----"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNoCutRevealsASecret(t *testing.T) {
 	const value = "QZ7-XW9-KV3-JP5"
 	secrets := SecretsIn([]string{"A_TOKEN=" + value})
