@@ -1,6 +1,10 @@
 package main
 
-import "context"
+import (
+	"context"
+	"errors"
+	"os"
+)
 
 type runCommand struct {
 	File string `arg:"" optional:"" help:"The transcript; stdin if absent."`
@@ -16,6 +20,9 @@ Examples:
 }
 
 func (c runCommand) Run(ctx context.Context, f *flags) error {
+	if sameFile(c.File, f.Record) {
+		return usageError{errors.New("--record names the transcript itself")}
+	}
 	input, err := openInput(c.File)
 	if err != nil {
 		return err
@@ -39,4 +46,10 @@ func (c runCommand) Run(ctx context.Context, f *flags) error {
 		play = session.PlayTurn
 	}
 	return out.finish(ctx, f, session, play(ctx, input))
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
