@@ -75,12 +75,17 @@ func Visible(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// isPlain reports whether text is ASCII with no control but line feed and tab.
+// isPlain reports whether text is UTF-8 with no control but line feed and tab.
 func isPlain[Text string | []byte](text Text) bool {
-	for i := range len(text) {
-		if c := text[i]; c > '~' || c < ' ' && c != '\n' && c != '\t' {
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c >= ' ' && c <= '~' || c == '\n' || c == '\t' {
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(string(text[i:min(i+utf8.UTFMax, len(text))]))
+		if size == 1 || unicode.IsControl(r) {
 			return false
 		}
+		i += size - 1
 	}
 	return true
 }

@@ -14,36 +14,6 @@ const (
 	urlSearchSize     = 1 << 20 // servers print their address early, or last
 )
 
-// A lineFilter matches a pattern against cleaned lines.
-type lineFilter struct {
-	pattern *regexp.Regexp
-	literal []byte // starts every match
-}
-
-func newLineFilter(pattern *regexp.Regexp) lineFilter {
-	literal, _ := pattern.LiteralPrefix()
-	return lineFilter{pattern, []byte(literal)}
-}
-
-// each visits the matching lines of a block, with the match's index in each.
-func (f lineFilter) each(block []byte, visit func(from, to, match int) bool) {
-	plain := isPlain(block)
-	if plain && !bytes.Contains(block, f.literal) {
-		return
-	}
-	from := 0
-	for line := range bytes.Lines(block) {
-		text := bytes.TrimSuffix(line, []byte("\n"))
-		if !plain {
-			text = []byte(Clean(string(text)))
-		}
-		if f.pattern.Match(text) && !visit(from, from+len(line), f.pattern.FindIndex(text)[0]) {
-			return
-		}
-		from += len(line)
-	}
-}
-
 // A Matcher looks for a line in a stream as that is written.
 type Matcher struct {
 	filter     lineFilter

@@ -238,6 +238,32 @@ func TestNoCutRevealsASecret(t *testing.T) {
 	check("colour", Of(gapped{data: []byte(value[:4] + "\x1b[31m" + value[4:])}, secrets, false).Preview(0))
 }
 
+func TestLiteralsRuleOutNoMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(words string, count int) (text string) {
+		choices := strings.Fields(words)
+		for range count {
+			text += choices[random.IntN(len(choices))]
+		}
+		return text
+	}
+	matches := 0
+	for range 20_000 {
+		pattern, err := regexp.Compile(pick(`a ab B s ς | ( ) (?i) (?i:k) * + ? {0,2} . [ab] ^ $ (ab|k) (a|)`, 4))
+		if err != nil {
+			continue
+		}
+		line, found := pick("a ab A b B k \u212a ſ Σ", 3), false
+		newLineFilter(pattern).each([]byte(line), func(int, int, int) bool { found = true; matches++; return true })
+		if found != pattern.MatchString(line) {
+			t.Fatalf("%s on %q: found is %v", pattern, line, found)
+		}
+	}
+	if matches < 1000 {
+		t.Errorf("only %d matches", matches)
+	}
+}
+
 func TestPagesJoinUp(t *testing.T) {
 	v := viewOf("é世\x1b[31m🙂\x1b[0m end\n")
 	for size := 6; size < 20; size++ {
