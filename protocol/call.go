@@ -14,16 +14,6 @@ type Call struct {
 // An Attr is a call's parameter, other than its body. Its name is lower case.
 type Attr struct{ Name, Value string }
 
-// Attr returns the value of the named attribute, or "".
-func (c Call) Attr(name string) string {
-	for _, attr := range c.Attrs {
-		if attr.Name == name {
-			return attr.Value
-		}
-	}
-	return ""
-}
-
 // Event returns the call as an event of the given kind.
 func (c Call) Event(kind EventKind) Event {
 	attrs := make(map[string]string, len(c.Attrs))
