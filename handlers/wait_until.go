@@ -38,7 +38,7 @@ func (r *Registry) waitUntil() Tool {
 			if !args.Has("duration") && !hasCondition(args) {
 				return errors.New("it needs a duration, or a condition: run_id, until, port or file")
 			}
-			if args.Has("run_id") || args.Has("until") {
+			if followsRun(args) {
 				return r.checkRunID(args)
 			}
 			return nil
@@ -47,9 +47,9 @@ func (r *Registry) waitUntil() Tool {
 	}
 }
 
-func hasCondition(args Args) bool {
-	return args.Has("run_id") || args.Has("until") || args.Has("port") || args.Has("file")
-}
+func followsRun(args Args) bool { return args.Has("run_id") || args.Has("until") }
+
+func hasCondition(args Args) bool { return followsRun(args) || args.Has("port") || args.Has("file") }
 
 func (r *Registry) checkRunID(args Args) error {
 	_, err := r.runs.find(args.String("run_id"))
@@ -58,7 +58,7 @@ func (r *Registry) checkRunID(args Args) error {
 
 func (r *Registry) wait(ctx context.Context, args Args) protocol.Result {
 	var run *run
-	if args.Has("run_id") || args.Has("until") {
+	if followsRun(args) {
 		var err error
 		if run, err = r.runs.find(args.String("run_id")); err != nil {
 			return failure("wait_until failed: %v", err)

@@ -30,7 +30,7 @@ func hostRestart(c *check, step trace.Step) string {
 	if stopsMachine(step.Program, step.Args) {
 		return "it would shut down or restart the machine"
 	}
-	if killsHost(c.HostPID, step.Program, step.Args) {
+	if killsHost(c.hostPID, step.Program, step.Args) {
 		return "it would kill the program that runs these commands"
 	}
 	return ""

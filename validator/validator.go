@@ -77,7 +77,7 @@ func (p Policy) Validate() error {
 
 // Check returns the verdict of the first rule that any part of command breaks.
 func (p Policy) Check(command string, scope Scope) (verdict Verdict) {
-	c := &check{Policy: p, Scope: scope, home: homeOf(scope.Env)}
+	c := &check{Policy: p, hostPID: scope.HostPID, home: homeOf(scope.Env)}
 	start := trace.Start{Dir: scope.Dir, Env: scope.Env, Home: c.home, HostName: hostName}
 	if !path.IsAbs(start.Dir) {
 		start.Dir = trace.Unknown
@@ -97,8 +97,8 @@ func (p Policy) Check(command string, scope Scope) (verdict Verdict) {
 // A check is what the rules know beside the step they look at.
 type check struct {
 	Policy
-	Scope
-	home string
+	hostPID int
+	home    string
 }
 
 // homeOf falls back on a stand-in, since bash finds ~ without HOME too.

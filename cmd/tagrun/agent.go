@@ -62,17 +62,17 @@ func (c agentCommand) Run(ctx context.Context, f *flags) (err error) {
 		}
 	}
 	if !c.Yes || f.Approve {
-		if config.Approve, err = out.askOnTerminal("--yes runs the model's commands without asking"); err != nil {
+		if config.Approve, err = askOnTerminal(out.cards, "--yes runs the model's commands without asking"); err != nil {
 			return err
 		}
 	}
-	var reply, lastReply strings.Builder // as events have it: masked
+	var reply strings.Builder // as events have it: masked
+	var lastReply string
 	config.OnEvent = func(e protocol.Event) {
 		if out.observe(e); e.Kind == protocol.TextEvent {
 			reply.WriteString(e.Text)
 		} else if e.Kind == protocol.TurnEndEvent {
-			lastReply.Reset()
-			lastReply.WriteString(reply.String())
+			lastReply = reply.String()
 			reply.Reset()
 		}
 	}
@@ -86,7 +86,7 @@ func (c agentCommand) Run(ctx context.Context, f *flags) (err error) {
 	}
 	if err == nil && out.cards == nil && f.Format == "text" {
 		// Nothing else has shown the model's answer.
-		fmt.Fprintln(os.Stderr, cards.Literal(strings.TrimSpace(lastReply.String())))
+		fmt.Fprintln(os.Stderr, cards.Literal(strings.TrimSpace(lastReply)))
 	}
 	return out.finish(ctx, f, session, err)
 }

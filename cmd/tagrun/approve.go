@@ -17,8 +17,8 @@ import (
 const shownContent = 40
 
 // askOnTerminal returns an approval hook. It uses the controlling terminal,
-// since stdin carries the transcript.
-func (o *output) askOnTerminal(otherwise string) (func(context.Context, protocol.Call) bool, error) {
+// since stdin carries the transcript. The display may be nil.
+func askOnTerminal(display *cards.Display, otherwise string) (func(context.Context, protocol.Call) bool, error) {
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return nil, usageError{fmt.Errorf("there is no terminal to ask for approval on; %s", otherwise)}
@@ -29,8 +29,8 @@ func (o *output) askOnTerminal(otherwise string) (func(context.Context, protocol
 	return func(ctx context.Context, call protocol.Call) bool {
 		asking.Lock()
 		defer asking.Unlock()
-		if o.cards != nil {
-			defer o.cards.Pause()()
+		if display != nil {
+			defer display.Pause()()
 		}
 		fmt.Fprint(terminal, question(call))
 		if reading == nil {

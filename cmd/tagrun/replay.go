@@ -46,7 +46,7 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 	}
 	if f.Approve {
 		var err error
-		if options.Config.Approve, err = new(output).askOnTerminal("leave out --approve"); err != nil {
+		if options.Config.Approve, err = askOnTerminal(nil, "leave out --approve"); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ func (c runCommand) Run(ctx context.Context, f *flags) error {
 	ctx, out := newOutput(ctx, f, f.Format)
 	config := f.config()
 	if f.Approve {
-		if config.Approve, err = out.askOnTerminal("leave out --approve"); err != nil {
+		if config.Approve, err = askOnTerminal(out.cards, "leave out --approve"); err != nil {
 			return err
 		}
 	}

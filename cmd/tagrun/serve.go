@@ -74,7 +74,7 @@ func (mcpCommand) Run(ctx context.Context, f *flags) (err error) {
 	config := f.config()
 	config.OnEvent = out.observe
 	if f.Approve {
-		if config.Approve, err = out.askOnTerminal("leave out --approve, and let the MCP client ask"); err != nil {
+		if config.Approve, err = askOnTerminal(out.cards, "leave out --approve, and let the MCP client ask"); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ var presentationFlags = []string{"format", "cards", "strict", "overwrite"}
 
 func runInKeptSession(ctx context.Context, f *flags, input io.Reader) error {
 	if f.Approve { // before a session starts that this caller could not use
-		if _, err := new(output).askOnTerminal("leave out --approve"); err != nil {
+		if _, err := askOnTerminal(nil, "leave out --approve"); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func runInKeptSession(ctx context.Context, f *flags, input io.Reader) error {
 	ctx, out := newOutput(ctx, f, f.Format)
 	var approve func(context.Context, protocol.Call) bool
 	if f.Approve {
-		if approve, err = out.askOnTerminal("the kept session was started with --approve"); err != nil {
+		if approve, err = askOnTerminal(out.cards, "the kept session was started with --approve"); err != nil {
 			return err
 		}
 	}

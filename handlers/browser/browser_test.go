@@ -53,7 +53,7 @@ func open(t *testing.T, config Config) fixture {
 	}))
 	t.Cleanup(server.Close)
 	config.Dir = t.TempDir()
-	f := fixture{t: t, tool: &tool{config: config, hosts: config.Allow}, url: server.URL}
+	f := fixture{t: t, tool: &tool{config: config}, url: server.URL}
 	var err error
 	if f.session, err = transcript.NewSession(transcript.Config{Dir: config.Dir, Tools: []handlers.Tool{f.tool.declaration()}}); err != nil {
 		t.Fatal(err)

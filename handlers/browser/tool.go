@@ -32,7 +32,7 @@ type Config struct {
 
 // New returns the tool, for one session. Chromium starts on first use.
 func New(config Config) handlers.Tool {
-	return (&tool{config: config, hosts: config.Allow}).declaration()
+	return (&tool{config: config}).declaration()
 }
 
 func (t *tool) declaration() handlers.Tool {
@@ -86,7 +86,6 @@ func parsePoint(text string) (p point, err error) {
 
 type tool struct {
 	config Config
-	hosts  allowList
 
 	mu          sync.Mutex
 	tab         *tab // nil while no browser runs
@@ -101,7 +100,7 @@ func (t *tool) run(ctx context.Context, args handlers.Args) protocol.Result {
 		t.closeTab()
 		return protocol.Result{Text: "The browser is closed."}
 	}
-	if action == "launch" && !t.hosts.allows(url) {
+	if action == "launch" && !allowList(t.config.Allow).allows(url) {
 		return protocol.Result{Status: protocol.Refused, Text: refusal(url)}
 	}
 	acting, cancel := context.WithTimeout(ctx, cmp.Or(t.config.Timeout, defaultTimeout)*9/10)
@@ -114,7 +113,7 @@ func (t *tool) run(ctx context.Context, args handlers.Args) protocol.Result {
 	}
 	var err error
 	if t.tab == nil {
-		t.tab, err = openTab(acting, t.config.Path, t.hosts)
+		t.tab, err = openTab(acting, t.config.Path, t.config.Allow)
 	}
 	var seen *sight
 	if err == nil {

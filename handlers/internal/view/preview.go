@@ -38,11 +38,11 @@ func (v *View) Preview(from int64) string {
 	if v.mostlyBinary(from) {
 		return v.describeBinary(from, v.Size)
 	}
-	survey := v.survey(from, v.Size)
+	survey := v.survey(from)
 	// A few long lines may take the room that many short ones would.
 	limit := max(maxLine, PreviewSize/3/max(survey.lines, 1))
 	head, tail := v.firstLines(from, limit), v.lastLines(from, limit)
-	s := v.newSelection(from, PreviewSize)
+	s := v.newSelection(from)
 	s.extend(&tail, tailShare)
 	s.extend(&head, headShare)
 	for _, p := range v.explanation(survey, from) {
@@ -86,7 +86,7 @@ func (v *View) whole(from int64, limit int) (string, bool) {
 
 // A lineQueue holds the lines at one end of the output, the outermost first.
 type lineQueue struct {
-	lines [][]byte
+	count int
 	// piece prepares the line at an index, which costs too much to do for all.
 	piece func(i int) piece
 	next  int
@@ -107,14 +107,14 @@ func (v *View) firstLines(from int64, limit int) lineQueue {
 	if last := len(lines) - 1; last >= 0 && start+int64(len(data)) < v.Size && (last > 0 || bytes.IndexByte(lines[0], '\r') >= 0) {
 		lines = lines[:last] // cut off; it might show a progress bar halfway
 	}
-	return lineQueue{lines: lines, piece: func(i int) piece { return v.excerpt(offsets[i], lines[i], 0, limit) }}
+	return lineQueue{count: len(lines), piece: func(i int) piece { return v.excerpt(offsets[i], lines[i], 0, limit) }}
 }
 
 func (v *View) lastLines(from int64, limit int) lineQueue {
 	lines, offsets := linesIn(v.around(v.Size-1, max(from, v.Size-edgeWindow), v.Size))
 	slices.Reverse(lines)
 	slices.Reverse(offsets)
-	return lineQueue{lines: lines, piece: func(i int) piece {
+	return lineQueue{count: len(lines), piece: func(i int) piece {
 		// Of the last line, and of one that the window cuts, the end matters.
 		if i == 0 || i == len(lines)-1 {
 			return v.excerpt(offsets[i], lines[i], len(lines[i]), limit)

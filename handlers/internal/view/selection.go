@@ -16,14 +16,14 @@ type selection struct {
 	noteSize int
 }
 
-func (v *View) newSelection(from int64, size int) *selection {
+func (v *View) newSelection(from int64) *selection {
 	// The widest note, and the line break that a cut line needs before it.
 	noteSize := len(note("not kept", v.Size, 2*v.Size)) + 1
 	notes := 1
 	if lostFrom, lostTo := v.Gap(); lostFrom < lostTo {
 		notes += 3
 	}
-	return &selection{view: v, from: from, room: size - notes*noteSize, noteSize: noteSize}
+	return &selection{view: v, from: from, room: PreviewSize - notes*noteSize, noteSize: noteSize}
 }
 
 // add takes a piece if it fits, and reports whether the piece is now shown.
@@ -73,7 +73,7 @@ func (s *selection) smallHole(from, to int64) (string, bool) {
 
 // extend adds lines from the queue for about size bytes, and returns how many.
 func (s *selection) extend(queue *lineQueue, size int) (added int) {
-	for stop := s.room - size; s.room > stop && queue.next < len(queue.lines) && s.add(queue.piece(queue.next)); queue.next++ {
+	for stop := s.room - size; s.room > stop && queue.next < queue.count && s.add(queue.piece(queue.next)); queue.next++ {
 		added++
 	}
 	return added

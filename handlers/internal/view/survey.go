@@ -81,9 +81,9 @@ type survey struct {
 	marked, odd               []anchor
 }
 
-func (v *View) survey(from, to int64) *survey {
+func (v *View) survey(from int64) *survey {
 	s := new(survey)
-	v.eachBlock(from, to, func(offset int64, block []byte) bool {
+	v.eachBlock(from, v.Size, func(offset int64, block []byte) bool {
 		for line := range bytes.Lines(block) {
 			s.add(offset, line)
 			offset += int64(len(line))

@@ -133,11 +133,11 @@ func (e *expansion) settle(parts []syntax.WordPart) []syntax.WordPart {
 }
 
 func (e *expansion) substitute(stmts []*syntax.Stmt) string {
+	out := e.list(stmts, e.sh.subshell(), e.stdin)
 	if len(stmts) == 1 && stmts[0].Cmd == nil {
-		e.list(stmts, e.sh.subshell(), e.stdin)
 		return Unknown // $(<file)
 	}
-	return e.list(stmts, e.sh.subshell(), e.stdin)
+	return out
 }
 
 var allElements = &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: "@"}}}

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// wireVersion changes with any change to what a client and a keeper say.
+// wireVersion changes with any change to what a client and a host say.
 const wireVersion = 1
 
 // Flags are a session's flags by name, as JSON values.
@@ -26,18 +26,11 @@ type welcome struct {
 	Error   string
 }
 
-// A Conflict is a flag that a later caller gave another value.
-type Conflict struct{ Name, Has string }
-
-func (c Conflict) Error() string {
-	return fmt.Sprintf("--%s conflicts with the kept session, which has %s; leave the flag out, or end the session with tagrun stop", c.Name, c.Has)
-}
-
-// Admit returns a Conflict if any of given differs from the session's flags.
+// Admit returns an error if any of given differs from the session's flags.
 func (session Flags) Admit(given Flags) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if string(given[name]) != string(session[name]) {
-			return Conflict{name, string(session[name])}
+			return fmt.Errorf("--%s conflicts with the kept session, which has %s; leave the flag out, or end the session with tagrun stop", name, session[name])
 		}
 	}
 	return nil
