@@ -5,8 +5,6 @@ package trace
 import (
 	"errors"
 	"fmt"
-	"io"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -137,13 +135,7 @@ func (w *walker) script(code string, sh *shell, stdin string, isBash bool) strin
 	if !w.spend(8 + len(code)/8) {
 		return Unknown
 	}
-	stmts, err := parse(code)
-	for retry, spaced := 0, code; err != nil && retry < maxRetries && w.spend(len(code)/8); retry++ {
-		if spaced = splitParens(spaced, err); spaced == "" {
-			break
-		}
-		stmts, err = parse(spaced)
-	}
+	stmts, err := w.parseAsBash(code)
 	if strings.Contains(code, "<<") && (holdsHeredoc(stmts) || err != nil && strings.Contains(err.Error(), "here-document")) {
 		w.report(Step{Kind: Heredoc})
 	}
@@ -151,58 +143,6 @@ func (w *walker) script(code string, sh *shell, stdin string, isBash bool) strin
 		w.report(Step{Kind: Unparsable, Text: err.Error()})
 	}
 	return w.list(stmts, sh, stdin)
-}
-
-// parse returns the statements before the first error, which bash would run.
-func parse(code string) ([]*syntax.Stmt, error) {
-	var stmts []*syntax.Stmt
-	var failure error
-	for stmt, err := range syntax.NewParser().StmtsSeq(&shallowReader{rest: code}) {
-		if err != nil {
-			failure = err
-		} else if failure == nil {
-			stmts = append(stmts, stmt)
-		}
-	}
-	return stmts, failure
-}
-
-const maxRetries = 3
-
-// splitParens makes two subshells of the "((" before an error, as bash does with
-// one that turns out not to be arithmetic. It returns "" if there is none.
-func splitParens(code string, err error) string {
-	syntaxErr, ok := errors.AsType[syntax.ParseError](err)
-	if !ok {
-		return ""
-	}
-	i := strings.LastIndex(code[:min(len(code), int(syntaxErr.Pos.Offset())+len("$(("))], "((")
-	if i < 0 {
-		return ""
-	}
-	return code[:i+1] + " " + code[i+1:]
-}
-
-var errTooDeep = errors.New("it nests too deep")
-
-// shallowReader fails once the parser that calls it has recursed too far,
-// since an overflowing stack cannot be recovered from.
-type shallowReader struct {
-	rest    string
-	started bool
-}
-
-func (r *shallowReader) Read(p []byte) (int, error) {
-	if r.rest == "" {
-		return 0, io.EOF
-	}
-	if r.started && runtime.Callers(maxParserStack, make([]uintptr, 1)) > 0 {
-		return 0, errTooDeep
-	}
-	r.started = true
-	n := copy(p, r.rest)
-	r.rest = r.rest[n:]
-	return n, nil
 }
 
 // holdsHeredoc visits one statement at a time, so a long chain needs no deep stack.
