@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
@@ -33,10 +35,13 @@ func (r *Recording) Query(expression string) (values []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	switch value := compiled.Evaluate(xmlquery.CreateXPathNavigator(document)).(type) {
+	switch value := compiled.Evaluate(newNavigator(document)).(type) {
 	case *xpath.NodeIterator:
-		for value.MoveNext() {
-			node := value.Current().(*xmlquery.NodeNavigator)
+		nodes := nodeSet(value)
+		if strings.HasPrefix(strings.TrimSpace(expression), "reverse(") { // the library's own function
+			slices.Reverse(nodes)
+		}
+		for _, node := range nodes {
 			if kind := node.NodeType(); kind == xpath.ElementNode || kind == xpath.RootNode {
 				values = append(values, string(appendNode(nil, node.Current())))
 			} else {

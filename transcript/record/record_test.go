@@ -159,3 +159,25 @@ func BenchmarkQuery(b *testing.B) {
 		})
 	}
 }
+
+func TestQueryGivesEachNodeOnceAndInOrder(t *testing.T) {
+	step := func(id string) string { return `<call id="` + id + `"/><result id="` + id + `"/>` }
+	recording := Recording{document: []byte(`<recording><turn n="1">` + step("1") + step("2") + step("3") +
+		`</turn><turn n="2">` + step("4") + `</turn></recording>`)}
+	for expression, want := range map[string]string{
+		"count(//result/..)":                               "2",
+		"//result/preceding-sibling::call/@id":             "1 2 3 4",
+		"//result[@id=3]/preceding-sibling::call/@id":      "1 2 3",
+		"//result/preceding-sibling::call[1]/@id":          "1 2 3 4",
+		"count(//result/preceding-sibling::call[last()])":  "2",
+		"count(//result/ancestor::*[1])":                   "2",
+		"count(//call/following::result)":                  "4",
+		"sum(//result/../@n)":                              "3",
+		"//turn[count(result/..) = 1]/@n":                  "1 2",
+		"count(//call/@id | //result/@id | //call/@id/..)": "12",
+	} {
+		if got, err := recording.Query(expression); err != nil || strings.Join(got, " ") != want {
+			t.Errorf("%s gives %q and error %v, want %s", expression, got, err, want)
+		}
+	}
+}
