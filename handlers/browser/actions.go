@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
@@ -96,7 +97,29 @@ func perform(ctx context.Context, action, url string, args handlers.Args) error 
 			return err
 		}
 	}
-	return chromedp.Do(ctx, chromedp.KeyEvent(args.String("text")))
+	return typeText(ctx, args.String("text"))
+}
+
+// typeText leaves only ASCII to the library's keyboard, which uses letters such
+// as ą and Ё as the names of keys such as Enter and F1.
+func typeText(ctx context.Context, text string) error {
+	for _, letter := range text {
+		if letter < utf8.RuneSelf {
+			if err := chromedp.Do(ctx, chromedp.KeyEvent(string(letter))); err != nil {
+				return err
+			}
+			continue
+		}
+		for _, event := range []input.DispatchKeyEventParams{
+			{Type: input.DispatchKeyEventTypeKeyDown, Key: string(letter), Text: string(letter)},
+			{Type: input.DispatchKeyEventTypeKeyUp, Key: string(letter)},
+		} {
+			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, event); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func navigate(ctx context.Context, url string) error {

@@ -30,7 +30,12 @@ func (hosts allowList) allows(address string) bool {
 // as WebSockets and preconnects.
 func (hosts allowList) resolverRules() string {
 	rules := "MAP * ~NOTFOUND"
-	for _, host := range append([]string{"localhost", "*.localhost", "127.*", "::1"}, hosts...) {
+	// "127.*" would also match 127.example.com. A host that ends in a number is
+	// an address to a browser, never a name.
+	for last := range 256 {
+		rules += fmt.Sprintf(", EXCLUDE 127.*.%d", last)
+	}
+	for _, host := range append([]string{"localhost", "*.localhost", "::1"}, hosts...) {
 		if name, _, err := net.SplitHostPort(host); err == nil {
 			host = name
 		}

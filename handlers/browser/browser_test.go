@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -86,7 +88,7 @@ func TestUsingAPage(t *testing.T) {
 	f.expect("click coordinate=50,50", protocol.OK, "clicked", "log: count 1")
 	f.expect("click selector=#noisy", protocol.OK, "alert, dismissed: hey", "confirmed false", "/absent: HTTP 404", "Error: boom")
 	f.expect("click selector=#mail", protocol.Refused, "mailto:")
-	f.expect("type selector=input text='hé 世'", protocol.OK, "typed hé 世")
+	f.expect("type selector=input text='hé 世 ąčЁЄ🙂'", protocol.OK, "typed hé 世 ąčЁЄ🙂")
 	f.expect("click selector=#absent", protocol.Failed, "matches no element")
 	f.expect("scroll_down", protocol.OK, "Scrolled: 612 ")
 	f.expect("scroll_up", protocol.OK, "Scrolled: 0 ")
@@ -132,6 +134,22 @@ func TestAllowList(t *testing.T) {
 	} {
 		if got := hosts.allows(withScheme(address)); got != want {
 			t.Errorf("%s: allowed is %v", address, got)
+		}
+	}
+}
+
+func TestResolverRulesSpareOnlyLoopback(t *testing.T) {
+	exclusions := strings.Split(allowList{}.resolverRules(), ", EXCLUDE ")[1:]
+	for host, want := range map[string]bool{
+		"127.0.0.1": true, "127.9.8.255": true, "localhost": true,
+		"127.example.invalid": false, "127.0.0.1.example.invalid": false, "127.a.b1": false,
+	} {
+		spared := slices.ContainsFunc(exclusions, func(pattern string) bool {
+			matches, _ := path.Match(pattern, host) // as Chromium's patterns, for these
+			return matches
+		})
+		if spared != want {
+			t.Errorf("%s: spared is %v", host, spared)
 		}
 	}
 }
