@@ -59,7 +59,7 @@ func New(config Config) (*Registry, error) {
 		temp = "/tmp"
 	}
 	writable := append([]string{config.Dir, temp}, config.Writable...)
-	if r.shell, err = shell.New(shell.Config{Spool: config.Spool, Sandbox: config.Sandbox, Writable: writable, Lender: config.Lender}); err != nil {
+	if r.shell, err = shell.New(shell.Config{Spool: config.Spool, Sandbox: config.Sandbox, Writable: writable, Lender: config.Lender, Env: r.env}); err != nil {
 		return nil, err
 	}
 	return r, nil

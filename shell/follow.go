@@ -62,7 +62,9 @@ func (r *Run) captureUntilReport(link *link, deadline time.Time) bool {
 			}
 		}
 		fds := []unix.PollFd{
-			{Fd: int32(r.pipes[0].fd), Events: unix.POLLIN}, {Fd: int32(r.pipes[1].fd), Events: unix.POLLIN}, {Fd: int32(link.fd), Events: unix.POLLIN},
+			{Fd: int32(r.pipes[0].fd), Events: unix.POLLIN},
+			{Fd: int32(r.pipes[1].fd), Events: unix.POLLIN},
+			{Fd: int32(link.fd), Events: unix.POLLIN},
 		}
 		unix.Poll(fds, timeout) // after an interruption, nothing is ready
 		for i, p := range r.pipes {
@@ -80,7 +82,7 @@ func (r *Run) captureUntilReport(link *link, deadline time.Time) bool {
 func (r *Run) announceExit(end ending) {
 	for _, p := range r.pipes {
 		p.read()
-		p.releaseHeld()
+		p.stream.releaseHeld()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -16,13 +15,15 @@ const startPatience = 20 * time.Second
 
 var errNotSent = errors.New("its keeper process is gone")
 
-// A keeper is the host's handle on a keeper process.
+// A keeper is the host's handle on a keeper process. One run uses it at a time.
 type keeper struct {
 	process *os.Process
 	link    *link
+	env     []string // of the keeper itself, beside runtimeEnv
 }
 
-func startKeeper(config Config) (*keeper, error) {
+// startKeeper takes nil for no confinement.
+func startKeeper(confined *confinement, env []string) (*keeper, error) {
 	executable, err := selfExecutable()
 	if err != nil {
 		return nil, startError(err)
@@ -37,14 +38,9 @@ func startKeeper(config Config) (*keeper, error) {
 		return nil, startError(err)
 	}
 	syscall.SetNonblock(ends[0], true)
-	k, theirs := &keeper{link: newLink(ends[0])}, os.NewFile(uintptr(ends[1]), "host")
-	args := []string{keeperName}
-	if config.Sandbox {
-		args = append(args, sandboxArg)
-	}
-	k.process, err = os.StartProcess(executable, args, &os.ProcAttr{
-		// Its few threads mostly block in system calls, whatever the machine's size.
-		Env:   append([]string{"GOMAXPROCS=3"}, os.Environ()...),
+	k, theirs := &keeper{link: newLink(ends[0]), env: env}, os.NewFile(uintptr(ends[1]), "host")
+	k.process, err = os.StartProcess(executable, []string{keeperName}, &os.ProcAttr{
+		Env:   append(runtimeEnv(), env...),
 		Files: []*os.File{null, null, null, theirs},
 		// In a session of its own, it outlives a signal to the host's group.
 		Sys: &syscall.SysProcAttr{Setsid: true},
@@ -54,8 +50,8 @@ func startKeeper(config Config) (*keeper, error) {
 		k.link.file.Close()
 		return nil, startError(err)
 	}
-	if config.Sandbox {
-		if _, err := k.ask(message{kind: sandboxMessage, fields: config.Writable}); err != nil {
+	if confined != nil {
+		if _, err := k.ask(message{kind: confineMessage, fields: confined.fields()}); err != nil {
 			k.dismiss()
 			return nil, fmt.Errorf("cannot set up the sandbox: %w", err)
 		}
@@ -63,15 +59,13 @@ func startKeeper(config Config) (*keeper, error) {
 	return k, nil
 }
 
-func (k *keeper) start(command Command, output []int) (pid int, err error) {
-	request := message{startMessage, append([]string{command.Dir, command.Script}, command.Env...), slices.Clone(output)}
-	if slices.ContainsFunc(request.fields, func(field string) bool { return strings.IndexByte(field, 0) >= 0 }) {
-		return 0, startError(errors.New("it holds a NUL byte"))
-	}
-	for _, file := range command.Files {
-		request.fds = append(request.fds, int(file.Fd()))
-	}
-	reply, err := k.ask(request)
+// suits reports whether a command may see all that the keeper's environment holds.
+func (k *keeper) suits(commandEnv []string) bool {
+	return !slices.ContainsFunc(k.env, func(entry string) bool { return !slices.Contains(commandEnv, entry) })
+}
+
+func (k *keeper) start(request startRequest, fds []int) (pid int, err error) {
+	reply, err := k.ask(message{kind: startMessage, fields: request.fields(), fds: fds})
 	if err != nil {
 		return 0, startError(err)
 	}

@@ -5,39 +5,34 @@ import (
 	"os/signal"
 	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
 	// keeperName holds neither the host's name nor a command, so that a pkill
 	// aimed at one of those misses it.
 	keeperName = "[subreaper]"
-	sandboxArg = "confined"
 	hostFD     = 3
-	bash       = "/bin/bash"
 )
 
 // init turns the process into a keeper if it was started as one. That is how
 // it works inside any program, with nothing for main to call.
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == keeperName {
-		keep(len(os.Args) > 1)
+		keep()
 		syscall.Exit(0)
 	}
 }
 
 // keep runs the host's commands one at a time, until the host is gone.
-func keep(confined bool) {
+func keep() {
 	syscall.CloseOnExec(hostFD)
+	closeInherited()
 	host := newLink(hostFD)
 	// Caught, not ignored: commands would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	err := becomeSubreaper()
-	if confined && err == nil {
-		request, _ := host.receive()
-		if err = confine(request.fields); err == nil {
-			host.send(message{kind: sandboxMessage})
-		}
-	}
 	var current *tree
 	for err == nil {
 		var request message
@@ -45,14 +40,34 @@ func keep(confined bool) {
 			current.kill()
 			return
 		}
-		if request.kind == startMessage {
+		switch request.kind {
+		case confineMessage:
+			if err = confinementOf(request.fields).apply(); err == nil {
+				host.send(message{kind: confineMessage})
+			}
+		case startMessage:
 			current, err = startTree(request, host)
-		} else if survivors := current.kill(); survivors != nil {
-			host.send(message{kind: stuckMessage, fields: survivors})
-			return
+		case killMessage:
+			if survivors := current.kill(); survivors != nil {
+				host.send(message{kind: stuckMessage, fields: survivors})
+				return
+			}
 		}
 	}
 	host.send(message{kind: failedMessage, fields: []string{err.Error()}})
+}
+
+// closeInherited closes what the host's own parent left open, through which a
+// command could write past the sandbox. All that Go opens is close-on-exec.
+func closeInherited() {
+	open, _ := os.ReadDir(descriptorFolder)
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+		if fd > hostFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			syscall.Close(fd)
+		}
+	}
 }
 
 // A tree is a shell and everything that descends from it.
@@ -61,20 +76,24 @@ type tree struct {
 	gone  chan struct{}
 }
 
-func startTree(request message, host *link) (*tree, error) {
-	defer closeAll(request.fds)
+func startTree(m message, host *link) (*tree, error) {
+	defer closeAll(m.fds)
+	if m.lostFDs {
+		return nil, syscall.EMFILE
+	}
+	request := startRequestOf(m.fields)
 	files := []uintptr{0} // our own stdin is the null device
-	for _, fd := range request.fds {
+	for _, fd := range m.fds {
 		syscall.CloseOnExec(fd)
 		files = append(files, uintptr(fd))
 	}
 	// "--" keeps a script that starts with a dash from being read as options.
-	pid, err := syscall.ForkExec(bash, []string{bash, "-c", "--", request.fields[1]}, &syscall.ProcAttr{
-		Dir: request.fields[0], Env: request.fields[2:], Files: files,
+	pid, err := syscall.ForkExec(request.bash, []string{request.bash, "-c", "--", request.script}, &syscall.ProcAttr{
+		Dir: request.dir, Env: request.env, Files: files,
 		Sys: &syscall.SysProcAttr{Setsid: true}, // no controlling terminal, and a group of its own
 	})
 	if err != nil {
-		return nil, &os.PathError{Op: "running " + bash + " in", Path: request.fields[0], Err: err}
+		return nil, &os.PathError{Op: "running " + request.bash + " in", Path: request.dir, Err: err}
 	}
 	t := &tree{shell: pid, gone: make(chan struct{})}
 	host.send(message{kind: startedMessage, fields: []string{strconv.Itoa(pid)}})

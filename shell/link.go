@@ -13,9 +13,9 @@ type messageKind byte
 
 // What a host and its keeper say to each other, and the fields of each.
 const (
-	startMessage   messageKind = iota // folder, script, environment…; with descriptors
+	startMessage   messageKind = iota // a startRequest; with descriptors
 	killMessage                       // none
-	sandboxMessage                    // the writable folders; in reply, none
+	confineMessage                    // a confinement; in reply, none
 	failedMessage                     // why
 	startedMessage                    // the shell's pid
 	exitedMessage                     // its wait status; other processes remain
@@ -24,14 +24,16 @@ const (
 )
 
 const (
-	headerSize = 5 // the kind and the length
-	maxFiles   = 16
+	headerSize = 5   // the kind and the length
+	maxFiles   = 253 // in one message: the kernel's SCM_MAX_FD
 )
 
 type message struct {
 	kind   messageKind
 	fields []string // free of NUL
 	fds    []int
+	// lostFDs says that the receiver had no room for all the descriptors.
+	lostFDs bool
 }
 
 // A link is one end of the socket between a host and a keeper.
@@ -40,10 +42,11 @@ type link struct {
 	file    *os.File
 	conn    syscall.RawConn
 	sending sync.Mutex
+	rights  []byte // the receiver's buffer for descriptors
 }
 
 func newLink(fd int) *link {
-	l := &link{fd: fd, file: os.NewFile(uintptr(fd), "keeper")}
+	l := &link{fd: fd, file: os.NewFile(uintptr(fd), "keeper"), rights: make([]byte, syscall.CmsgSpace(4*maxFiles))}
 	l.conn, _ = l.file.SyscallConn() // fails only for a nil file
 	return l
 }
@@ -66,11 +69,11 @@ func (l *link) send(m message) error {
 }
 
 func (l *link) receive() (m message, err error) {
-	header, rights := make([]byte, headerSize), make([]byte, syscall.CmsgSpace(4*maxFiles))
+	header, rights := make([]byte, headerSize), l.rights
 	n, err := retry(l.conn.Read, func(fd int) (int, error) {
-		n, rightsSize, _, _, err := syscall.Recvmsg(fd, header, rights, 0)
+		n, rightsSize, flags, _, err := syscall.Recvmsg(fd, header, rights, 0)
 		if err == nil {
-			rights = rights[:rightsSize]
+			rights, m.lostFDs = rights[:rightsSize], flags&syscall.MSG_CTRUNC != 0
 		}
 		return n, err
 	})

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"bytes"
 	"sync"
 	"syscall"
 )
@@ -20,20 +19,18 @@ var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 // A pipe feeds a stream. We own both ends, because the shell's exit says
 // nothing about children that still write.
 type pipe struct {
-	fd       int // negative once closed
-	stream   *Stream
-	total    int64
-	old, new []byte
-	held     []byte // may be the start of old
+	fd     int // negative once closed
+	stream *Stream
+	total  int64
 }
 
-func newPipe(stream *Stream, old, new string) (p *pipe, childEnd int, err error) {
+func newPipe(stream *Stream) (p *pipe, childEnd int, err error) {
 	ends, err := pipeCloseOnExec()
 	if err != nil {
 		return nil, 0, err
 	}
 	syscall.SetNonblock(ends[0], true)
-	return &pipe{fd: ends[0], stream: stream, old: []byte(old), new: []byte(new)}, ends[1], nil
+	return &pipe{fd: ends[0], stream: stream}, ends[1], nil
 }
 
 func closeAll(fds []int) {
@@ -56,7 +53,7 @@ func (p *pipe) read() {
 			p.close()
 			return
 		}
-		p.stream.add(p.replace(buffer[:n]))
+		p.stream.add(buffer[:n])
 		if p.total < floodSize && p.total+int64(n) >= floodSize {
 			widenPipe(p.fd, floodPipeSize)
 		}
@@ -66,42 +63,10 @@ func (p *pipe) read() {
 	}
 }
 
-func (p *pipe) releaseHeld() {
-	p.stream.add(p.held)
-	p.held = nil
-}
-
 func (p *pipe) close() {
 	if p.fd >= 0 {
 		syscall.Close(p.fd)
 		p.fd = -1
-		p.releaseHeld()
+		p.stream.releaseHeld()
 	}
-}
-
-// replace applies Command.Old and New, also across reads.
-func (p *pipe) replace(data []byte) []byte {
-	if len(p.old) == 0 {
-		return data
-	}
-	if len(p.held) > 0 {
-		data = append(p.held, data...)
-	}
-	var out []byte
-	for {
-		before, after, found := bytes.Cut(data, p.old)
-		if !found {
-			break
-		}
-		out, data = append(append(out, before...), p.new...), after
-	}
-	keep := min(len(data), len(p.old)-1)
-	for !bytes.HasSuffix(data, p.old[:keep]) {
-		keep--
-	}
-	p.held = bytes.Clone(data[len(data)-keep:])
-	if out == nil {
-		return data[:len(data)-keep]
-	}
-	return append(out, data[:len(data)-keep]...)
 }

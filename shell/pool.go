@@ -27,14 +27,20 @@ func (p *pool) leave() {
 	}
 }
 
-// take returns nil if no keeper is idle.
-func (p *pool) take() (k *keeper) {
+// take returns a keeper for a command with the given environment, or nil. It
+// dismisses those that do not suit it, which makes room for one that does.
+func (p *pool) take(env []string) *keeper {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 {
-		k, p.idle = p.idle[last], p.idle[:last]
+	for len(p.idle) > 0 {
+		k := p.idle[len(p.idle)-1]
+		p.idle = p.idle[:len(p.idle)-1]
+		if k.suits(env) {
+			return k
+		}
+		k.dismiss()
 	}
-	return k
+	return nil
 }
 
 // put reports whether the pool has a use for the keeper.

@@ -44,7 +44,8 @@ func newRun(command Command, spool int64) (run *Run, childEnds []int, err error)
 		started: time.Now(), exited: make(chan struct{}), done: make(chan struct{}), state: State{Live: true},
 	}
 	for i, stream := range []*Stream{run.Stdout, run.Stderr} {
-		p, childEnd, err := newPipe(stream, command.Old, command.New)
+		stream.replacer = replacer{old: []byte(command.Old), new: []byte(command.New)}
+		p, childEnd, err := newPipe(stream)
 		if err != nil {
 			closeAll(childEnds)
 			run.closePipes()

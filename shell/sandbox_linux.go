@@ -2,14 +2,18 @@ package shell
 
 import "github.com/landlock-lsm/go-landlock/landlock"
 
-// confine restricts this process and all that it starts. Landlock's third
+var harmlessDevices = []string{
+	"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts",
+}
+
+// apply restricts this process and all that it starts. Landlock's third
 // version (Linux 6.2) is the first that also stops truncation.
-func confine(writable []string) error {
+func (c *confinement) apply() error {
 	rules := []landlock.Rule{
 		landlock.RODirs("/"),
-		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts").IgnoreIfMissing(),
+		landlock.RWFiles(harmlessDevices...).IgnoreIfMissing(),
 	}
-	for _, dir := range writable {
+	for _, dir := range c.writable {
 		if dir != "" {
 			rules = append(rules, landlock.RWDirs(dir).WithRefer())
 		}

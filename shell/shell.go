@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -25,6 +26,9 @@ type Config struct {
 	// Lender, if set, shares its idle keepers, which saves a short-lived Shell
 	// the milliseconds of starting one. A sandbox never borrows or lends.
 	Lender *Shell
+	// Env is the part of the environment that every command will get. The
+	// keeper that a sandbox starts with has no more of ours than that.
+	Env []string
 }
 
 // A Command is a script for bash -c.
@@ -33,7 +37,7 @@ type Command struct {
 	Dir     string
 	Env     []string
 	Timeout time.Duration // kills the tree; 0 for never
-	Files   []*os.File    // become descriptors 3 and up; the caller closes them
+	Files   []*os.File    // up to 251, which become descriptors 3 and up; the caller closes them
 	// Old, if set, is replaced by New in the output before that is counted.
 	Old, New string
 }
@@ -53,7 +57,7 @@ type Shell struct {
 func New(config Config) (*Shell, error) {
 	s := &Shell{config: config, pool: &pool{}, live: map[*Run]struct{}{}}
 	if config.Sandbox {
-		first, err := startKeeper(config)
+		first, err := startKeeper(config.confinement(), sharedEnv(config.Env))
 		if err != nil {
 			return nil, err
 		}
@@ -67,11 +71,19 @@ func New(config Config) (*Shell, error) {
 
 // Start starts a command and does not wait for it.
 func (s *Shell) Start(command Command) (*Run, error) {
+	request, err := command.request()
+	if err != nil {
+		return nil, startError(err)
+	}
 	run, childEnds, err := newRun(command, s.config.Spool)
 	if err != nil {
 		return nil, err
 	}
-	err = s.launch(run, command, childEnds)
+	fds := slices.Clone(childEnds)
+	for _, file := range command.Files {
+		fds = append(fds, int(file.Fd()))
+	}
+	err = s.launch(run, request, fds)
 	closeAll(childEnds)
 	if err != nil {
 		run.closePipes()
@@ -91,14 +103,14 @@ func (s *Shell) Start(command Command) (*Run, error) {
 	return run, nil
 }
 
-func (s *Shell) launch(run *Run, command Command, output []int) error {
+func (s *Shell) launch(run *Run, request startRequest, fds []int) error {
 	for {
-		k, reused, err := s.takeKeeper()
+		k, reused, err := s.takeKeeper(request.env)
 		if err != nil {
 			return err
 		}
 		run.keeper = k
-		if run.PGID, err = k.start(command, output); err == nil {
+		if run.PGID, err = k.start(request, fds); err == nil {
 			return nil
 		}
 		s.retire(k)
@@ -110,15 +122,15 @@ func (s *Shell) launch(run *Run, command Command, output []int) error {
 	}
 }
 
-func (s *Shell) takeKeeper() (k *keeper, reused bool, err error) {
+func (s *Shell) takeKeeper(env []string) (k *keeper, reused bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, false, errors.New("the shell is closed")
 	}
-	if k = s.pool.take(); k != nil {
+	if k = s.pool.take(env); k != nil {
 		reused = true
-	} else if k, err = startKeeper(s.config); err != nil {
+	} else if k, err = startKeeper(s.config.confinement(), sharedEnv(env)); err != nil {
 		return nil, false, err
 	}
 	s.pending.Add(1)

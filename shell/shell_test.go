@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -207,7 +208,11 @@ func TestSurvivesTheDeathOfAKeeper(t *testing.T) {
 
 func TestStartErrors(t *testing.T) {
 	s := newShell(t, Config{})
-	for want, command := range map[string]Command{"no such file": {Dir: "/no/such/dir"}, "NUL": {Script: "a\x00b"}} {
+	for want, command := range map[string]Command{
+		"no such file":     {Dir: "/no/such/dir"},
+		"NUL":              {Script: "a\x00b"},
+		"the limit is 251": {Files: slices.Repeat([]*os.File{os.Stdin}, 252)},
+	} {
 		if _, err := s.Start(command); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
 		}
@@ -215,7 +220,7 @@ func TestStartErrors(t *testing.T) {
 }
 
 func TestReplacementSpansWrites(t *testing.T) {
-	p := &pipe{old: []byte("/a/a/b"), new: []byte("W")}
+	p := &replacer{old: []byte("/a/a/b"), new: []byte("W")}
 	var got []byte
 	for _, b := range []byte("/a/a/a/b/a/a/b /a/") {
 		got = append(got, p.replace([]byte{b})...)

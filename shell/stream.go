@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 )
 
 // A Stream is the output of one descriptor. It keeps the start and the newest
@@ -13,6 +14,8 @@ type Stream struct {
 	// intake orders writes and followers, and is taken before mu.
 	intake    sync.Mutex
 	followers []*follower
+	replacer  replacer
+	holding   *time.Timer // releases what the replacer holds
 
 	mu         sync.Mutex
 	memory     headTail
@@ -85,19 +88,47 @@ func (s *Stream) Follow(receive func(offset int64, data []byte)) (stop func()) {
 	}
 	f := &follower{receive}
 	s.followers = append(s.followers, f)
+	s.limitHolding()
 	return func() {
 		s.intake.Lock()
 		defer s.intake.Unlock()
 		s.followers = slices.DeleteFunc(s.followers, func(other *follower) bool { return other == f })
+		s.limitHolding()
 	}
 }
 
 func (s *Stream) add(data []byte) {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	s.store(s.replacer.replace(data))
+	s.limitHolding()
+}
+
+// holdLimit is how long a follower waits for output that ends in the start of
+// Command.Old. A prompt that ends in "/" would otherwise never arrive.
+const holdLimit = 100 * time.Millisecond
+
+func (s *Stream) limitHolding() {
+	if s.holding != nil {
+		s.holding.Stop()
+	}
+	if len(s.replacer.held) > 0 && len(s.followers) > 0 {
+		s.holding = time.AfterFunc(holdLimit, s.releaseHeld)
+	}
+}
+
+func (s *Stream) releaseHeld() {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	s.store(s.replacer.held)
+	s.replacer.held = nil
+}
+
+// store is called with intake held.
+func (s *Stream) store(data []byte) {
 	if len(data) == 0 {
 		return
 	}
-	s.intake.Lock()
-	defer s.intake.Unlock()
 	s.mu.Lock()
 	offset := s.memory.size
 	s.spill(data)

@@ -13,11 +13,13 @@ import (
 // group is lost to us.
 const adoptsOrphans = false
 
+const descriptorFolder = "/dev/fd"
+
 func selfExecutable() (string, error) { return os.Executable() }
 
 func becomeSubreaper() error { return nil }
 
-func confine([]string) error { return errors.New("it needs Landlock, which only Linux has") }
+func (*confinement) apply() error { return errors.New("it needs Landlock, which only Linux has") }
 
 // awaitUnadopted waits for the rest of the shell's group, and first calls
 // notify if there is a rest. No event tells of a group's end.

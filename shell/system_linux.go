@@ -9,7 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const adoptsOrphans = true
+const (
+	adoptsOrphans    = true
+	descriptorFolder = "/proc/self/fd"
+)
 
 // selfExecutable works even after the file was replaced or deleted.
 func selfExecutable() (string, error) { return "/proc/self/exe", nil }

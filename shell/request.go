@@ -1,0 +1,50 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A startRequest is all that a keeper needs to start a command. The descriptors
+// that come with it become the command's 1, 2, 3 and so on.
+type startRequest struct {
+	bash, dir, script string
+	env               []string
+}
+
+func (c Command) request() (startRequest, error) {
+	if limit := maxFiles - 2; len(c.Files) > limit {
+		return startRequest{}, fmt.Errorf("it has %d files, and the limit is %d", len(c.Files), limit)
+	}
+	bash, err := findBash(usualBash)
+	request := startRequest{bash: bash, dir: c.Dir, script: c.Script, env: withoutBashrc(c.Env)}
+	if slices.ContainsFunc(request.fields(), func(field string) bool { return strings.Contains(field, "\x00") }) {
+		return request, errors.New("it holds a NUL byte")
+	}
+	return request, err
+}
+
+func (r startRequest) fields() []string { return append([]string{r.bash, r.dir, r.script}, r.env...) }
+
+func startRequestOf(fields []string) startRequest {
+	return startRequest{bash: fields[0], dir: fields[1], script: fields[2], env: fields[3:]}
+}
+
+// A confinement is what a keeper, and so each of its commands, is limited to.
+type confinement struct {
+	writable []string // the folders that may be written to
+}
+
+// confinement returns nil if commands run unconfined.
+func (c Config) confinement() *confinement {
+	if !c.Sandbox {
+		return nil
+	}
+	return &confinement{writable: c.Writable}
+}
+
+func (c *confinement) fields() []string { return c.writable }
+
+func confinementOf(fields []string) *confinement { return &confinement{writable: fields} }
