@@ -19,13 +19,13 @@ const (
 )
 
 // Args are a call's arguments, checked against the tool's parameters. An
-// absent one reads as the zero value.
+// absent one reads as the zero value. They also lead to the session's [Runs]
+// and [Files], until the tool's Check or Run returns.
 type Args struct {
 	Body string
 
 	values map[string]any
-	callID int
-	batch  *Batch
+	kit    kit
 }
 
 // Has reports whether the call gave the parameter.
@@ -53,12 +53,12 @@ func valueOf[T any](a Args, name string) T {
 
 // bind also returns the names of the attributes that the tool does not have.
 func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) {
-	args = Args{Body: call.Body, values: map[string]any{}, callID: call.ID}
+	args = Args{Body: call.Body, values: map[string]any{}}
 	if t.Body == "" && strings.TrimSpace(call.Body) != "" {
 		return args, nil, errors.New("this tool takes no body")
 	}
 	for _, attr := range call.Attrs {
-		i := slices.IndexFunc(t.Params, func(p Param) bool { return attr.Name == p.Name || attr.Name == p.Alias && p.Alias != "" })
+		i := slices.IndexFunc(t.Params, func(p Param) bool { return p.isCalled(attr.Name) })
 		switch {
 		case strings.TrimSpace(attr.Value) == "":
 		case attr.Name == t.Body && call.Body == "":
@@ -81,6 +81,8 @@ func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) 
 	return args, unknown, nil
 }
 
+func (p Param) isCalled(name string) bool { return name == p.Name || name == p.Alias && name != "" }
+
 func (p Param) parse(raw string) (any, error) {
 	text := strings.TrimSpace(raw)
 	switch p.Type {
@@ -98,14 +100,15 @@ func (p Param) parse(raw string) (any, error) {
 		}
 		return nil, errors.New("is not a whole number from 0 up")
 	case Seconds:
-		return parseSeconds(strings.ToLower(text))
+		return ParseSeconds(text)
 	case Pattern:
 		if len(raw) > maxValue {
 			return nil, fmt.Errorf("is longer than %d bytes", maxValue)
 		}
 		pattern, err := regexp.Compile(raw)
 		if err != nil {
-			return nil, fmt.Errorf("is not a regular expression in RE2 syntax (%.200s)", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+			cause := strings.TrimPrefix(err.Error(), "error parsing regexp: ")
+			return nil, fmt.Errorf("is not a regular expression in RE2 syntax (%.200s)", cause)
 		}
 		return pattern, nil
 	}
@@ -118,7 +121,10 @@ func (p Param) parse(raw string) (any, error) {
 	return text, nil
 }
 
-func parseSeconds(text string) (time.Duration, error) {
+// ParseSeconds reads a [Seconds] value. Its error is a phrase that follows the
+// value's name.
+func ParseSeconds(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
 	seconds, err := strconv.ParseFloat(strings.TrimSuffix(text, "s"), 64)
 	if withUnit, unitErr := time.ParseDuration(text); unitErr == nil {
 		seconds, err = withUnit.Seconds(), nil

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tagrun/tagrun/protocol"
@@ -21,6 +20,7 @@ import (
 const (
 	defaultWindow           = 60 * time.Second
 	defaultBackgroundWindow = 15 * time.Second
+	defaultWaitLimit        = 60 * time.Second
 	defaultSpool            = 16 << 20
 )
 
@@ -34,6 +34,7 @@ type Config struct {
 
 	Window           time.Duration // how long a command's call blocks at most; 0 is 60 s
 	BackgroundWindow time.Duration // the same with background="true"; 0 is 15 s
+	WaitLimit        time.Duration // of a wait_until without a duration; 0 is 60 s
 	Spool            int64         // bytes of a stream kept on disk; 0 is 16 MiB, negative none
 
 	Policy validator.Policy
@@ -52,8 +53,13 @@ type Config struct {
 	Fenced        protocol.FenceMode
 	StartsInThink bool
 
-	// Lender, if set, shares its helper processes, which makes many short
-	// sessions cheaper. They still see and kill only their own runs.
+	// MaxTurnText, if set, bounds the text that a turn keeps of its results, for
+	// its turn_end event and its End. Later results there only say so; their
+	// own events are whole. Play has a bound of 8 MiB in any case.
+	MaxTurnText int
+
+	// Lender, if set, lends the session its idle helper processes, which makes
+	// many short sessions cheaper. Each still sees and kills only its own runs.
 	Lender *shell.Shell
 
 	Tools []Tool // beside the built-in ones
@@ -61,19 +67,22 @@ type Config struct {
 	// return false when the context ends.
 	Approve func(context.Context, protocol.Call) bool
 	// OnEvent sees every event, one at a time and with secrets masked. While it
-	// blocks calls wait, but commands do not. It must not call the session.
+	// blocks calls wait, but commands do not. It must not call the session,
+	// but for Confirm.
 	OnEvent func(protocol.Event)
 }
 
-// settled checks the config and fills in its defaults.
-func (c Config) settled() (Config, error) {
+// WithDefaults checks the config and returns it as a session uses it: zero
+// values filled in, and folders as their real, absolute paths.
+func (c Config) WithDefaults() (Config, error) {
 	if err := c.Policy.Validate(); err != nil {
 		return c, err
 	}
-	if c.Window < 0 || c.BackgroundWindow < 0 {
+	if c.Window < 0 || c.BackgroundWindow < 0 || c.WaitLimit < 0 {
 		return c, errors.New("a return window is negative")
 	}
-	if !slices.Contains([]protocol.FenceMode{"", protocol.FenceAuto, protocol.FenceRun, protocol.FenceSkip}, c.Fenced) {
+	fenceModes := []protocol.FenceMode{"", protocol.FenceAuto, protocol.FenceRun, protocol.FenceSkip}
+	if !slices.Contains(fenceModes, c.Fenced) {
 		return c, fmt.Errorf("unknown fence mode %q", c.Fenced)
 	}
 	var err error
@@ -83,15 +92,10 @@ func (c Config) settled() (Config, error) {
 	if c.Env == nil {
 		c.Env = os.Environ()
 	}
-	if c.Stable {
-		c.DirAlias = cmp.Or(c.DirAlias, "$WORK")
-	}
-	if c.Dir == "/" {
-		c.DirAlias = ""
-	}
 	c.Window = cmp.Or(c.Window, defaultWindow)
 	c.BackgroundWindow = cmp.Or(c.BackgroundWindow, defaultBackgroundWindow)
-	c.Spool = max(cmp.Or(c.Spool, defaultSpool), 0)
+	c.WaitLimit = cmp.Or(c.WaitLimit, defaultWaitLimit)
+	c.Spool = cmp.Or(c.Spool, defaultSpool)
 	return c, nil
 }
 
@@ -106,44 +110,4 @@ func realFolder(dir string) (string, error) {
 		return "", fmt.Errorf("%s is not a folder", dir)
 	}
 	return filepath.EvalSymlinks(dir)
-}
-
-// unattended keeps programs from paging, prompting, colouring and buffering.
-var unattended = []string{
-	"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "SYSTEMD_PAGER=cat", "GH_PAGER=cat", "AWS_PAGER=",
-	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
-	"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "DEBIAN_FRONTEND=noninteractive",
-	"NO_COLOR=1", "TERM=dumb", "PYTHONUNBUFFERED=1",
-}
-
-// Some tools take any value of FORCE_COLOR, even 0, for yes.
-var attended = []string{"FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "COLORTERM", "GIT_ASKPASS", "SSH_ASKPASS", "SUDO_ASKPASS", "PWD", "OLDPWD"}
-
-func (c Config) commandEnv() []string {
-	env := slices.DeleteFunc(slices.Clone(c.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(attended, name) || slices.Contains(c.Withheld, name) ||
-			slices.ContainsFunc(unattended, func(fixed string) bool { return strings.HasPrefix(fixed, name+"=") })
-	})
-	return slices.Clip(append(env, unattended...))
-}
-
-func (c Config) getenv(name string) string {
-	for _, entry := range slices.Backward(c.Env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// absolute resolves a path as a model writes it.
-func (c Config) absolute(path string) string {
-	if home := c.getenv("HOME"); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(c.Dir, path)
 }

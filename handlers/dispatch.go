@@ -3,11 +3,9 @@ package handlers
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"time"
 
+	"github.com/tagrun/tagrun/handlers/internal/runs"
 	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 )
@@ -18,143 +16,47 @@ type Batch struct {
 	// of the earlier ones, and so counts on their commands having finished.
 	Live bool
 
-	started []*run
-	awaited *run // outlasted its window without being meant to
+	runs runs.Turn
 }
 
 // Kill kills the runs that the batch started, and waits for them.
-func (b *Batch) Kill() {
-	for _, run := range b.started {
-		run.Kill(canceledReason)
-	}
-	for _, run := range b.started {
-		<-run.reported
-	}
-	b.started = nil
-}
-
-const canceledReason = "canceled"
-
-// A refusal is a Check error that is about policy, not about form.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
+func (b *Batch) Kill() { b.runs.Kill() }
 
 // Dispatch takes a call to its result and emits both. It numbers the call if
 // its ID is 0. The batch may be nil.
 func (r *Registry) Dispatch(ctx context.Context, batch *Batch, call protocol.Call) protocol.Result {
-	tool := r.find(strings.ToLower(call.Tool))
-	if tool != nil {
-		call.Tool = tool.Name
-	}
-	r.number(&call)
-	r.events.emitCall(protocol.CallEvent, call)
-	return r.conclude(call, r.handle(ctx, cmp.Or(batch, &Batch{}), tool, call))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.open, cancel)()
+	trip := &trip{registry: r, batch: cmp.Or(batch, &Batch{}), call: r.numbered(call)}
+	trip.resolve()
+	r.events.EmitCall(protocol.CallEvent, trip.call)
+	result := trip.travel(ctx)
+	return r.conclude(trip.call, result, trip.awaitedApproval)
 }
 
 // Withhold answers a call that the parser found invalid or skipped.
 func (r *Registry) Withhold(call protocol.Call, status protocol.Status, message string) protocol.Result {
-	r.number(&call)
+	call = r.numbered(call)
 	r.Emit(protocol.Event{Kind: protocol.ProblemEvent, ID: call.ID, Tool: call.Tool, Line: call.Line, Message: message})
-	return r.conclude(call, protocol.Result{Status: status, Text: message})
+	return r.conclude(call, protocol.Result{Status: status, Text: message}, 0)
 }
 
-func (r *Registry) number(call *protocol.Call) {
+func (r *Registry) numbered(call protocol.Call) protocol.Call {
 	if call.ID == 0 {
 		call.ID = int(r.lastCall.Add(1))
 	}
+	return call
 }
 
-func (r *Registry) handle(ctx context.Context, batch *Batch, tool *Tool, call protocol.Call) (result protocol.Result) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			result = failure("%s failed: panic: %v", call.Tool, cause)
-		}
-	}()
-	if ctx.Err() != nil {
-		return notStarted
-	}
-	if tool == nil {
-		var names []string
-		for _, tool := range r.tools {
-			names = append(names, tool.Name)
-		}
-		return answer(protocol.Invalid, "There is no tool %.64q. The tools are %s.", call.Tool, strings.Join(names, ", "))
-	}
-	if awaited := batch.awaited; tool.Mutates && batch.Live && awaited != nil && !awaited.State().Exited {
-		return answer(protocol.Skipped, `%s not run: %s is still running, and this call may count on its end. Wait with <wait_until run_id="%[2]s"/>, then send it again.`, tool.Name, awaited.id)
-	}
-	args, unknown, err := tool.bind(call)
-	args.batch = batch
-	if err == nil && tool.Check != nil {
-		err = tool.Check(args)
-	}
-	if err != nil {
-		result = tool.reject(err)
-	} else {
-		result = r.approveAndRun(ctx, tool, call, args)
-	}
-	if unknown != nil {
-		result.Text = withLine(result.Text, "[ignored unknown attribute: "+strings.Join(unknown, ", ")+"]")
-	}
-	return result
-}
-
-var notStarted = protocol.Result{Status: protocol.Canceled, Text: "Canceled before it started."}
-
-func (r *Registry) approveAndRun(ctx context.Context, tool *Tool, call protocol.Call, args Args) protocol.Result {
-	if tool.Mutates && r.config.Approve != nil {
-		r.events.emitCall(protocol.ApprovalEvent, call)
-		call.Attrs = slices.Clone(call.Attrs)
-		if approved := r.config.Approve(ctx, call); ctx.Err() != nil {
-			return notStarted
-		} else if !approved {
-			return tool.reject(refusal("the user declined it. Ask what they want instead."))
-		}
-	}
-	return tool.Run(ctx, args)
-}
-
-func (t Tool) reject(err error) protocol.Result {
-	if _, refused := errors.AsType[refusal](err); refused {
-		return answer(protocol.Refused, "%s refused: %v", t.Name, err)
-	}
-	return answer(protocol.Invalid, "%s is invalid: %v. Nothing was done. The right form: %s", t.Name, err, t.rightForm())
-}
-
-func (r *Registry) conclude(call protocol.Call, result protocol.Result) protocol.Result {
+// conclude makes any tool's result fit for the model, and emits it.
+func (r *Registry) conclude(call protocol.Call, result protocol.Result, awaitedApproval time.Duration) protocol.Result {
 	result.ID, result.Tool, result.Status = call.ID, call.Tool, cmp.Or(result.Status, protocol.OK)
-	result.Text = r.polish(result.Text)
+	// Masked twice: cleaning may break a secret up, and may join a coloured one.
+	result.Text = r.secrets.Mask(view.Clean(r.secrets.Mask(r.config.alias().Apply(result.Text))))
 	r.Emit(protocol.Event{
 		Kind: protocol.ResultEvent, ID: result.ID, Tool: result.Tool, Status: result.Status,
-		RunID: result.RunID, ExitCode: result.ExitCode, Text: result.Text,
+		RunID: result.RunID, ExitCode: result.ExitCode, Text: result.Text, ApprovalTime: awaitedApproval,
 	})
 	return result
-}
-
-// polish makes any tool's text fit for the model. Cleaning may join a secret.
-func (r *Registry) polish(text string) string { return r.secrets.Mask(view.Clean(r.disguise(text))) }
-
-// disguise hides the workspace's path, if asked to, and secrets.
-func (r *Registry) disguise(text string) string {
-	if r.config.DirAlias != "" {
-		text = strings.ReplaceAll(text, r.config.Dir, r.config.DirAlias)
-	}
-	return r.secrets.Mask(text)
-}
-
-func answer(status protocol.Status, format string, args ...any) protocol.Result {
-	return protocol.Result{Status: status, Text: fmt.Sprintf(format, args...)}
-}
-
-func failure(format string, args ...any) protocol.Result {
-	return answer(protocol.Failed, format, args...)
-}
-
-// withLine appends more to text on a line of its own.
-func withLine(text, more string) string {
-	if text == "" || more == "" || strings.HasSuffix(text, "\n") {
-		return text + more
-	}
-	return text + "\n" + more
 }

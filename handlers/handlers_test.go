@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,6 +15,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/tagrun/tagrun/handlers/internal/runs"
 	"github.com/tagrun/tagrun/protocol"
 )
 
@@ -77,8 +79,7 @@ func TestTheNamedProcessGroupCanBeKilled(t *testing.T) {
 }
 
 func TestDeclinedCallTakesNoID(t *testing.T) {
-	var f fixture
-	f = open(t, Config{Approve: func(context.Context, protocol.Call) bool { return len(f.runs.all()) == 0 }})
+	f := open(t, Config{Approve: func(_ context.Context, call protocol.Call) bool { return call.ID == 1 }})
 	f.expect(command("true"), protocol.OK)
 	f.expect(command("true"), protocol.Refused, "declined")
 	f.expect(call("list_recent_commands", ""), protocol.OK, `\A[^\n]*run_1[^\n]*\z`)
@@ -143,18 +144,24 @@ func TestWaitForAPort(t *testing.T) {
 }
 
 func TestLiveRunsAreLimitedAndNeverEvicted(t *testing.T) {
-	f := open(t, Config{Window: time.Nanosecond})
-	for range maxLiveRuns {
+	exits := make(chan struct{}, 2*runs.MaxLive)
+	f := open(t, Config{Window: time.Nanosecond, OnEvent: func(e protocol.Event) {
+		if e.Kind == protocol.ExitEvent {
+			exits <- struct{}{}
+		}
+	}})
+	first := f.expect(command("exec sleep 600"), protocol.Running)
+	oldest, _ := strconv.Atoi(regexp.MustCompile(`kill -- -(\d+)`).FindStringSubmatch(first)[1])
+	for range runs.MaxLive - 1 {
 		f.expect(command("exec sleep 600"), protocol.Running)
 	}
 	f.expect(command("true"), protocol.Refused, "64 runs are live")
-	if listed := strings.Count(f.expect(call("list_recent_commands", ""), protocol.OK), "still running"); listed != maxLiveRuns {
+	if listed := strings.Count(f.expect(call("list_recent_commands", ""), protocol.OK), "still running"); listed != runs.MaxLive {
 		t.Errorf("%d runs are listed", listed)
 	}
 	// An old run that dies stays until the model has heard of it.
-	oldest := f.runs.all()[0]
-	oldest.Kill("test")
-	<-oldest.reported
+	syscall.Kill(-oldest, syscall.SIGKILL)
+	<-exits
 	f.expect(command("exec sleep 600"), protocol.Running, "run_65")
 	f.expect(call("read_command_tail", "", "run_id=run_1"), protocol.OK, "killed")
 	f.expect(call("stop_command", "", "run_id=last"), protocol.OK)
@@ -164,10 +171,10 @@ func TestLiveRunsAreLimitedAndNeverEvicted(t *testing.T) {
 
 func TestLongCommands(t *testing.T) {
 	f := open(t, Config{})
-	if text := f.expect(command(": "+strings.Repeat("x", maxCommand-2)), protocol.OK, "more bytes"); len(text) > 2*maxEcho {
+	if text := f.expect(command(": "+strings.Repeat("x", runs.MaxCommand-2)), protocol.OK, "more bytes"); len(text) > 1200 {
 		t.Errorf("the result has %d bytes", len(text))
 	}
-	f.expect(command(": "+strings.Repeat("x", maxCommand)), protocol.Invalid, "100 KiB")
+	f.expect(command(": "+strings.Repeat("x", runs.MaxCommand)), protocol.Invalid, "100 KiB")
 }
 
 func TestValidatorKnowsTheCallsFolderAndEnvironment(t *testing.T) {
@@ -175,7 +182,7 @@ func TestValidatorKnowsTheCallsFolderAndEnvironment(t *testing.T) {
 	home := t.TempDir()
 	f := open(t, Config{Env: []string{"HOME=" + home, "OUT=build"}})
 	for body, want := range map[string]string{"rm -rf *": "delete-home", `rm -rf "$DIR"/*`: "delete-root", `rm -rf "$OUT"/*`: "<nil>"} {
-		if got := fmt.Sprint(f.checkCommand(Args{Body: body, values: map[string]any{"cwd": "~"}})); !strings.HasPrefix(got, want) {
+		if got := fmt.Sprint(f.runs.Caller(nil, 0).Check(Command{Script: body, Dir: "~"})); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", body, got, want)
 		}
 	}
@@ -217,33 +224,6 @@ func TestReadFileIsBounded(t *testing.T) {
 	f.expect(call("read_file", "", "path=wide", "start_line=2"), protocol.OK, `\n␛\[0m\z`)
 	f.expect(call("read_file", "", "path=data"), protocol.OK, "binary data")
 	f.expect(call("read_file", "", "path=key", "start_line=2"), protocol.OK, `\]\n\[redacted:PEM_SECRET\]\z`)
-}
-
-func TestEdits(t *testing.T) {
-	for _, c := range []struct{ content, search, replace, want string }{
-		{"a\nb", "b\n", "c\n", "a\nc"},
-		{"a\nb\nc\n", "b\n", "", "a\nc\n"},
-		{"a\r\nb\r\nc\r\n", "b\n", "", "a\r\nc\r\n"},
-		{"a\r\nb\r\nc\n", "a\nb\n", "x\ny\nz\n", "x\r\ny\r\nz\r\nc\n"},
-		{"a\r\nb", "b\n", "c\nd\n", "a\r\nc\r\nd"},
-		{"\uFEFFone two\n", "one\n", "1\n", "\uFEFF1 two\n"},
-		{"aaa\n", "aa\n", "b\n", ""},
-	} {
-		if got, _ := (edit{c.search, c.replace}).apply(c.content); got != c.want {
-			t.Errorf("%+v gives %q", c, got)
-		}
-	}
-	for diff, want := range map[string]string{
-		"":                             "no block",
-		"------- SEARCH\na\n=======\n": "no +++++++ REPLACE",
-		"------- SEARCH\n=======\na\n+++++++ REPLACE":                         "nothing to search",
-		"------- SEARCH\na\n=======\nb\n=======\n+++++++ REPLACE":             "2 ======= lines",
-		"<<<<<<< SEARCH\r\na\r\n=======\r\nb\r\n>>>>>>> REPLACE\r\nstray\r\n": "outside any block",
-	} {
-		if _, err := parseEdits(diff); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: error %v", diff, err)
-		}
-	}
 }
 
 func TestCustomTools(t *testing.T) {

@@ -2,66 +2,57 @@ package handlers
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/handlers/internal/events"
+	"github.com/tagrun/tagrun/handlers/internal/recorded"
+	"github.com/tagrun/tagrun/handlers/internal/runs"
+	"github.com/tagrun/tagrun/handlers/internal/secrets"
+	"github.com/tagrun/tagrun/handlers/internal/workspace"
 	"github.com/tagrun/tagrun/protocol"
-	"github.com/tagrun/tagrun/shell"
 )
 
 // A Registry is the tools of one session, and the runs that they start. It is
 // safe for concurrent use.
 type Registry struct {
 	config  Config
-	tools   []Tool
-	env     []string
-	secrets view.Secrets
-	shell   *shell.Shell
-	events  *emitter
-	runs    runTable
+	tools   toolbox
+	secrets *secrets.Set
+	events  *events.Emitter
+	runs    *runs.Table
+	files   *workspace.Workspace
 
-	lastCall  atomic.Int64
+	lastCall atomic.Int64
+
+	open      context.Context // ends when Close begins
+	shut      context.CancelFunc
+	working   sync.RWMutex // read-locked by each Tool.Run
 	closeOnce sync.Once
 }
 
 // New returns a registry with the built-in tools and those of the config.
 func New(config Config) (*Registry, error) {
-	config, err := config.settled()
+	config, err := config.WithDefaults()
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{config: config, env: config.commandEnv()}
-	if !config.NoRedact {
-		r.secrets = view.SecretsIn(config.Env)
-	}
-	r.events = &emitter{observe: config.OnEvent, secrets: r.secrets, wholeLines: config.Stable}
-	r.tools = []Tool{
-		r.executeCommand(), r.waitUntil(), r.readCommandTail(), r.listRecentCommands(), r.stopCommand(),
-		r.writeFile(), r.readFile(), r.replaceInFile(),
-	}
-	for _, tool := range config.Tools {
-		if err := tool.validate(); err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(tool.names(), func(name string) bool { return r.find(name) != nil }) {
-			return nil, fmt.Errorf("tool %q: the name is taken", tool.Name)
-		}
-		r.tools = append(r.tools, tool)
-	}
-	temp := config.getenv("TMPDIR")
-	if _, err := os.Stat(temp); err != nil {
-		temp = "/tmp"
-	}
-	writable := append([]string{config.Dir, temp}, config.Writable...)
-	if r.shell, err = shell.New(shell.Config{Spool: config.Spool, Sandbox: config.Sandbox, Writable: writable, Lender: config.Lender, Env: r.env}); err != nil {
+	r := &Registry{config: config, secrets: new(secrets.Set), files: workspace.New(config.Dir, config.getenv("HOME"))}
+	if r.tools, err = newToolbox(config); err != nil {
 		return nil, err
 	}
+	if !config.NoRedact {
+		r.secrets.Add(config.Env)
+	}
+	r.events = config.emitter(r.secrets)
+	runsConfig, err := config.forRuns(r.secrets, r.events)
+	if err != nil {
+		return nil, err
+	}
+	runsConfig.Absolute = r.files.Absolute
+	r.runs = runs.NewTable(runsConfig)
+	r.open, r.shut = context.WithCancel(context.Background())
 	return r, nil
 }
 
@@ -77,59 +68,54 @@ func (r *Registry) Syntax() protocol.Syntax {
 	return syntax
 }
 
-func (r *Registry) find(name string) *Tool {
-	for i := range r.tools {
-		if tool := &r.tools[i]; tool.Name == name || slices.Contains(tool.Aliases, name) {
-			return tool
-		}
-	}
-	return nil
-}
-
 // Emit adds an event of the caller's own, such as the model's text, to the
 // session's stream.
-func (r *Registry) Emit(event protocol.Event) { r.events.emit(event) }
+func (r *Registry) Emit(event protocol.Event) { r.events.Emit(event) }
 
 // Live describes the runs that still have a process, one line each.
-func (r *Registry) Live() []string {
-	var lines []string
-	for _, run := range r.runs.live() {
-		lines = append(lines, run.id+": "+run.title())
-	}
-	return lines
-}
+func (r *Registry) Live() []string { return r.runs.Live() }
 
 // Wait returns when the runs that are live now have ended, or the context has.
-func (r *Registry) Wait(ctx context.Context) error {
-	for _, run := range r.runs.live() {
-		select {
-		case <-run.reported:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
+func (r *Registry) Wait(ctx context.Context) error { return r.runs.Wait(ctx) }
+
+// Confirm says how a result that any release once gave differs in its facts
+// from one that this registry has just given, or returns nil. Wording, and which
+// lines a preview picked, are no facts. Both texts have been through scrub.
+func (r *Registry) Confirm(then, now protocol.Result, scrub func(string) string) error {
+	tool := r.tools.find(now.Tool)
+	return recorded.Compare(then, now, recorded.Evidence{
+		OwnTool: tool != nil && !tool.builtIn, Output: r.runs.Output, Scrub: scrub,
+	})
 }
 
-// Close kills every live run and waits for it. The error names any process
-// that could not be killed.
+func (r *Registry) kitFor(batch *Batch, call protocol.Call) kit {
+	return kit{runs: r.runs.Caller(&batch.runs, call.ID), files: r.files, secrets: r.secrets, redacts: !r.config.NoRedact}
+}
+
+// beginWork holds Close up until done is called, unless Close has begun.
+func (r *Registry) beginWork() (done func(), open bool) {
+	if r.working.TryRLock() {
+		if r.open.Err() == nil {
+			return r.working.RUnlock, true
+		}
+		r.working.RUnlock()
+	}
+	return nil, false
+}
+
+// Close cancels the calls under way, kills every live run and waits for both.
+// Later calls are canceled. The error names any process that could not be killed.
 func (r *Registry) Close() (err error) {
 	r.closeOnce.Do(func() {
-		var tools sync.WaitGroup
-		for _, tool := range r.tools {
-			if tool.Close != nil {
-				tools.Go(tool.Close)
-			}
-		}
-		r.shell.Close()
-		tools.Wait()
-		for _, run := range r.runs.all() {
-			<-run.reported
-			run.Release()
-			if survivors := run.State().Survivors; survivors != nil {
-				err = errors.Join(err, fmt.Errorf("%s: could not kill %s", run.id, strings.Join(survivors, ", ")))
-			}
-		}
+		r.shut()
+		var closing sync.WaitGroup
+		closing.Go(func() {
+			r.working.Lock()
+			defer r.working.Unlock()
+			r.tools.close()
+		})
+		err = r.runs.Close()
+		closing.Wait()
 	})
 	return err
 }

@@ -27,14 +27,19 @@ type Tool struct {
 	// Mutates marks a command or a write: it needs approval, and is skipped
 	// while an earlier command of its turn has not finished.
 	Mutates bool
+	// ReadOnly promises that it changes nothing, which MCP clients are told.
+	ReadOnly bool
 
-	// Check, if set, runs before approval. An error makes the call invalid.
+	// Check, if set, runs before approval. An error makes the call invalid, or
+	// refused if it is a [Refusal].
 	Check func(Args) error
 	// Run does the work and should return soon after the context ends. It need
 	// set only Text, as an empty Status is ok. A panic is a failed result.
 	Run func(context.Context, Args) protocol.Result
-	// Close, if set, is called when the session ends.
+	// Close, if set, is called when the session ends, after every Run has returned.
 	Close func()
+
+	builtIn bool
 }
 
 // A ParamType says which values a parameter takes.

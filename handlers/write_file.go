@@ -3,26 +3,36 @@ package handlers
 import (
 	"context"
 	"fmt"
-	"os"
 
+	"github.com/tagrun/tagrun/handlers/internal/report"
 	"github.com/tagrun/tagrun/protocol"
 )
 
-func (r *Registry) writeFile() Tool {
+func writeFile() Tool {
 	return Tool{
 		Name:     "write_file",
 		Aliases:  []string{"write_to_file"},
-		Doc:      "Creates or replaces a file, and the folders above it. The content is written exactly, less one leading line break.",
+		Doc:      "Creates or replaces a file, and the folders above it.",
 		Params:   []Param{pathParam},
 		Body:     "content",
 		Verbatim: true,
 		Example:  "<write_file path=\"notes.txt\"><![CDATA[first line\n]]></write_file>",
 		Mutates:  true,
-		Check:    r.checkWrite,
-		Run: func(_ context.Context, args Args) protocol.Result {
-			return r.withFile("write_file", args, func(root *os.Root, name string) (string, error) {
-				return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Body), name), writeAtomically(root, name, args.Body)
+		Check:    checkWrite,
+		Run: func(ctx context.Context, args Args) (result protocol.Result) {
+			err := args.Files().Update(ctx, args.String("path"), func(old File) (string, error) {
+				result.Text = report.Written{Name: old.Name, Bytes: len(args.Body)}.String()
+				return args.Body, nil
 			})
+			return orFailure("write_file", result, err)
 		},
 	}
+}
+
+func checkWrite(args Args) error {
+	if marker := args.Marker(args.Body); marker != "" {
+		return fmt.Errorf("it holds %s, which stands for a secret that you were not shown; writing it would "+
+			"destroy the real value. Change only the other lines, with replace_in_file", marker)
+	}
+	return checkPath(args)
 }

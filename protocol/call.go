@@ -2,6 +2,8 @@
 // the text that goes back to the model. It does no I/O.
 package protocol
 
+import "encoding/json"
+
 // A Call is one request for a tool.
 type Call struct {
 	ID    int    // counts up per session; the parser leaves it 0
@@ -9,6 +11,9 @@ type Call struct {
 	Attrs []Attr // in the order written, each name once
 	Body  string
 	Line  int // where the call opens in the input; 0 if it was not parsed
+	// Arguments, if not nil, is a JSON object that stands for Attrs and Body, as
+	// in a provider's native tool call.
+	Arguments json.RawMessage
 }
 
 // An Attr is a call's parameter, other than its body. Its name is lower case.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // An EventKind says what happened, and so which fields of an [Event] are set.
@@ -40,6 +41,9 @@ type Event struct {
 	Body     string            `json:"body,omitempty"`
 	Offset   int64             `json:"offset,omitempty"`
 	Text     string            `json:"text,omitempty"`
+
+	// ApprovalTime is how long a result's call waited for the user.
+	ApprovalTime time.Duration `json:"-"`
 }
 
 // Call returns the call that the event is about, its attributes sorted by name.

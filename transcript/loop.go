@@ -80,7 +80,7 @@ func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxT
 		} else if interrupted && interruptions < maxInterruptions {
 			feedback, err = feedback+interruptedNote, nil
 		}
-		equalTurns := repeats.endTurn(results, interrupted)
+		equalTurns := repeats.endTurn(results, s.Live(), interrupted)
 		if equalTurns >= warnAfter && feedback != "" {
 			feedback += repeatNote
 		}

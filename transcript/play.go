@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"io"
 )
@@ -9,16 +10,19 @@ import (
 // reply is long, yet an endless input takes constant memory.
 const readAhead = 8 << 20
 
+// playedText is more of a turn's results than any model can be sent.
+const playedText = 8 << 20
+
 // Play runs a transcript: turns that blocks of results separate. The results go
 // to Config.OnEvent. If the context ends while a read blocks, Play returns and
 // leaves that read behind.
 func (s *Session) Play(ctx context.Context, transcript io.Reader) error {
-	return s.begin(ctx, false).consume(transcript)
+	return s.begin(ctx, false, cmp.Or(s.maxText, playedText)).consume(transcript)
 }
 
 // PlayTurn is Play for one live turn.
 func (s *Session) PlayTurn(ctx context.Context, reply io.Reader) error {
-	return s.begin(ctx, true).consume(reply)
+	return s.begin(ctx, true, cmp.Or(s.maxText, playedText)).consume(reply)
 }
 
 func (t *Turn) consume(input io.Reader) (err error) {

@@ -20,12 +20,16 @@ type Config = handlers.Config
 // turns run one after another, in the order they began.
 type Session struct {
 	registry *handlers.Registry
-	syntax   protocol.Syntax
 	closing  context.Context
 	close    context.CancelFunc
 
+	maxText int // Config.MaxTurnText
+
 	mu       sync.Mutex
-	lastTurn <-chan struct{} // closed when the newest turn is over
+	lastTurn *Turn // the newest
+
+	overlap     sync.Mutex
+	overlapping int // calls under way outside any turn
 }
 
 // NewSession opens a session, which the caller must close.
@@ -34,7 +38,7 @@ func NewSession(config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{registry: registry, syntax: registry.Syntax()}
+	s := &Session{registry: registry, maxText: config.MaxTurnText}
 	s.closing, s.close = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -42,14 +46,41 @@ func NewSession(config Config) (*Session, error) {
 // Prompt returns the system-prompt text that teaches a model the tools.
 func (s *Session) Prompt() string { return s.registry.Prompt() }
 
+// Tools returns the declarations of the session's tools.
+func (s *Session) Tools() []handlers.Tool { return s.registry.Tools() }
+
+// Syntax configures a parser that reads as the session does.
+func (s *Session) Syntax() protocol.Syntax { return s.registry.Syntax() }
+
+// Call handles one call at once, beside any turn and any other such call. In
+// the events, calls that overlap make one turn.
+func (s *Session) Call(ctx context.Context, call protocol.Call) protocol.Result {
+	s.overlap.Lock()
+	s.overlapping++
+	s.overlap.Unlock()
+	result := s.registry.Dispatch(ctx, nil, call)
+	s.overlap.Lock()
+	defer s.overlap.Unlock()
+	if s.overlapping--; s.overlapping == 0 {
+		s.registry.Emit(protocol.Event{Kind: protocol.TurnEndEvent})
+	}
+	return result
+}
+
+// Confirm compares the facts of an earlier result with one that the session has
+// just given, as [handlers.Registry.Confirm] does. Package golden is built on it.
+func (s *Session) Confirm(then, now protocol.Result, scrub func(string) string) error {
+	return s.registry.Confirm(then, now, scrub)
+}
+
 // Live describes the runs that still have a process, one line each.
 func (s *Session) Live() []string { return s.registry.Live() }
 
 // Wait returns when the runs that are live now have ended, or the context has.
 func (s *Session) Wait(ctx context.Context) error { return s.registry.Wait(ctx) }
 
-// Close cancels open turns, kills every live run and waits for both. The error
-// names any process that could not be killed.
+// Close cancels open turns, kills every live run and waits for both. After it,
+// every call is canceled. The error names any process that could not be killed.
 func (s *Session) Close() error {
 	s.close()
 	err := s.registry.Close()
@@ -57,7 +88,7 @@ func (s *Session) Close() error {
 	last := s.lastTurn
 	s.mu.Unlock()
 	if last != nil {
-		<-last
+		<-last.done
 	}
 	return err
 }

@@ -3,10 +3,8 @@ package transcript
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 
-	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
 )
 
@@ -20,7 +18,7 @@ type Turn struct {
 	live    bool
 	queue   queue
 	done    chan struct{}
-	results []protocol.Result // the worker's until done, as is err
+	results resultList // the worker's until done, as is err
 	err     error
 
 	mu     sync.Mutex
@@ -29,28 +27,34 @@ type Turn struct {
 	// calls is the context of the calls written from now on; Cancel replaces it.
 	calls       context.Context
 	cancelCalls context.CancelFunc
-	written     int // bytes of input before an invented result
-	cut         bool
-	repeats     *repeatGuard // set by Loop
+	// A turn that is canceled and has a successor will get no End.
+	canceled, hasSuccessor bool
+	written                int // bytes of input before an invented result
+	cut                    bool
+	repeats                *repeatGuard // set by Loop
 }
 
 // Begin starts a live turn. If the context ends before the turn does, its
-// calls are canceled and the runs that it started are killed.
-func (s *Session) Begin(ctx context.Context) *Turn { return s.begin(ctx, true) }
+// calls are canceled and the runs that it started are killed. The next turn
+// waits for this one's End, unless this one was canceled.
+func (s *Session) Begin(ctx context.Context) *Turn { return s.begin(ctx, true, s.maxText) }
 
-func (s *Session) begin(ctx context.Context, live bool) *Turn {
+func (s *Session) begin(ctx context.Context, live bool, maxText int) *Turn {
 	ctx, cancel := context.WithCancel(ctx)
-	t := &Turn{session: s, ctx: ctx, live: live, done: make(chan struct{})}
+	t := &Turn{session: s, ctx: ctx, live: live, done: make(chan struct{}), results: resultList{maxText: maxText}}
 	t.queue.changed.L = &t.queue.mu
 	t.calls, t.cancelCalls = context.WithCancel(ctx)
-	syntax := s.syntax
+	syntax := s.Syntax()
 	syntax.Live = live
 	t.parser = protocol.NewParser(syntax, t.accept)
 
 	s.mu.Lock()
 	previous := s.lastTurn
-	s.lastTurn = t.done
+	s.lastTurn = t
 	s.mu.Unlock()
+	if previous != nil {
+		previous.succeed()
+	}
 	stopOnCancel := context.AfterFunc(ctx, t.Cancel)
 	stopOnClose := context.AfterFunc(s.closing, func() {
 		cancel()
@@ -59,7 +63,7 @@ func (s *Session) begin(ctx context.Context, live bool) *Turn {
 	go func() {
 		defer close(t.done)
 		if previous != nil {
-			<-previous
+			<-previous.done
 		}
 		t.work()
 		stopOnCancel()
@@ -76,6 +80,7 @@ func (t *Turn) Write(p []byte) (int, error) {
 	if t.ended {
 		return 0, errEnded
 	}
+	t.canceled = t.ctx.Err() != nil
 	return t.parser.Write(p)
 }
 
@@ -87,18 +92,35 @@ func (t *Turn) Call(call protocol.Call) error {
 	if t.ended {
 		return errEnded
 	}
+	t.canceled = t.ctx.Err() != nil
 	t.queue.push(task{Token: protocol.Token{Kind: protocol.CallToken, Call: &call}, ctx: t.calls, direct: true})
 	return nil
 }
 
 // Cancel cancels the current call and the queued ones, and kills the runs that
-// the turn has started. The turn stays open.
+// the turn has started. The turn stays open until the next one begins.
 func (t *Turn) Cancel() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cancelCalls()
 	t.calls, t.cancelCalls = context.WithCancel(t.ctx)
 	t.queue.push(task{kill: true})
+	t.canceled = true
+	t.endIfAbandoned()
+}
+
+// succeed tells the turn that another one waits for it.
+func (t *Turn) succeed() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hasSuccessor = true
+	t.endIfAbandoned()
+}
+
+func (t *Turn) endIfAbandoned() {
+	if t.canceled && t.hasSuccessor {
+		t.endLocked(true)
+	}
 }
 
 // End ends the reply, waits for its calls and returns their results, one for
@@ -107,7 +129,7 @@ func (t *Turn) Cancel() {
 func (t *Turn) End() ([]protocol.Result, error) {
 	t.endInput(false)
 	<-t.done
-	return t.results, t.err
+	return t.results.all, t.err
 }
 
 // endInput takes broken for a reply that stopped by accident, whose end is no
@@ -115,6 +137,10 @@ func (t *Turn) End() ([]protocol.Result, error) {
 func (t *Turn) endInput(broken bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.endLocked(broken)
+}
+
+func (t *Turn) endLocked(broken bool) {
 	if t.ended {
 		return
 	}
@@ -142,44 +168,4 @@ func (t *Turn) accept(token protocol.Token) {
 		}
 	}
 	t.queue.push(task{Token: token, ctx: t.calls})
-}
-
-// work handles the tokens in their order, so events read like the reply.
-func (t *Turn) work() {
-	registry := t.session.registry
-	batch := &handlers.Batch{}
-	empty := true
-	for {
-		next := t.queue.pop()
-		switch {
-		case next.kill:
-			batch.Kill()
-			continue
-		case next.Kind == protocol.ProseToken:
-			registry.Emit(protocol.Event{Kind: protocol.TextEvent, Text: next.Text})
-		case next.Kind == protocol.MarkupToken || next.Kind == protocol.ResultsToken:
-			registry.Emit(protocol.Event{Kind: protocol.MarkupEvent, Text: next.Text})
-		case next.Kind == protocol.CallToken:
-			batch.Live = t.live && !next.direct
-			t.results = append(t.results, registry.Dispatch(next.ctx, batch, *next.Call))
-		case next.Kind == protocol.InvalidToken:
-			t.results = append(t.results, registry.Withhold(*next.Call, protocol.Invalid, next.Text))
-		case next.Kind == protocol.SkippedToken:
-			t.results = append(t.results, registry.Withhold(*next.Call, protocol.Skipped, next.Text))
-		case next.Kind == protocol.TurnEndToken:
-			if t.err = t.ctx.Err(); next.ctx.Err() != nil {
-				batch.Kill()
-			}
-			if t.live || !empty {
-				registry.Emit(protocol.Event{Kind: protocol.TurnEndEvent, Text: protocol.Block(t.results)})
-			}
-			if next.last {
-				return
-			}
-			t.results, batch, empty = nil, &handlers.Batch{}, true
-			continue
-		}
-		// What stands between two blocks of results is a turn only if it says something.
-		empty = empty && (next.Kind == protocol.ResultsToken || next.Kind == protocol.ProseToken && strings.TrimSpace(next.Text) == "")
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -21,7 +20,7 @@ import (
 // how a kept session stores and compares them.
 type flags struct {
 	Dir              string   `json:"dir" group:"Session" default:"." placeholder:"DIR" help:"The workspace."`
-	Window           duration `json:"window" group:"Session" default:"60s" help:"How long a command's call blocks at most."`
+	Window           duration `json:"window" group:"Session" default:"60s" help:"How long a command's call blocks at most; 50s under mcp."`
 	BackgroundWindow duration `json:"background-window" group:"Session" default:"15s" help:"The same for background=\"true\"."`
 	Spool            int64    `json:"spool" group:"Session" default:"16777216" placeholder:"BYTES" help:"How much of each stream is kept on disk; 0 for none."`
 	OnExit           string   `json:"on-exit" group:"Session" default:"stop" enum:"stop,wait" help:"At the end of input, stop live runs or wait for them."`
@@ -51,20 +50,17 @@ type flags struct {
 	BrowserPath  string   `json:"browser-path" group:"Browser" placeholder:"FILE" help:"Chromium's executable, if it is not on PATH."`
 	BrowserAllow []string `json:"browser-allow" group:"Browser" placeholder:"HOST" help:"A host that pages may use beside loopback; repeatable."`
 
-	given map[string]bool // on the command line or in the environment
+	given     map[string]bool // on the command line or in the environment
+	waitLimit time.Duration   // 0 for the default
 }
 
 // A duration also takes bare seconds, as a call's attributes do.
 type duration time.Duration
 
 func (d *duration) UnmarshalText(text []byte) error {
-	spelled := string(text)
-	if _, err := strconv.ParseFloat(spelled, 64); err == nil {
-		spelled += "s"
-	}
-	parsed, err := time.ParseDuration(spelled)
-	if err != nil || parsed <= 0 {
-		return fmt.Errorf("%q is not a time above 0, such as 30s or 500ms", text)
+	parsed, err := handlers.ParseSeconds(string(text))
+	if err != nil {
+		return fmt.Errorf("%q %w", text, err)
 	}
 	*d = duration(parsed)
 	return nil
@@ -78,12 +74,23 @@ func (f *flags) settle(parsed *kong.Context) error {
 	for _, flag := range parsed.Flags() {
 		f.given[flag.Name] = len(flag.Envs) > 0 && os.Getenv(flag.Envs[0]) != ""
 	}
+	typed := map[string]bool{}
 	for _, step := range parsed.Path {
 		if step.Flag != nil {
-			f.given[step.Flag.Name] = true
+			f.given[step.Flag.Name], typed[step.Flag.Name] = true, true
 		}
 	}
+	// A tagrun that a command starts must not take over this one's recording or session.
+	for _, name := range []string{"TAGRUN_RECORD", "TAGRUN_OVERWRITE", "TAGRUN_SESSION"} {
+		os.Unsetenv(name)
+	}
 	switch command := parsed.Selected().Name; {
+	case command == "replay" && typed["record"]:
+		return errors.New("--record does not go with replay, whose cases are sessions of their own; record one with run")
+	case command == "replay" && f.Record != "":
+		warn("warning: replay records nothing, though TAGRUN_RECORD is set")
+	case isSameFile(f.Record, os.Stdin) || isSameFile(f.Record, os.Stdout):
+		return errors.New("--record names the file that is the input or the output")
 	case f.Spool < 0:
 		return errors.New("--spool is negative")
 	case f.Session != "" && (command == "serve" || command == "mcp" || command == "agent"):
@@ -92,11 +99,11 @@ func (f *flags) settle(parsed *kong.Context) error {
 		return errors.New("--on-exit wait does not go with --session, whose runs outlive the call")
 	}
 	var err error
-	if f.Dir, err = realFolder("--dir", f.Dir); err != nil {
+	if f.Dir, err = resolveFolder("--dir", f.Dir); err != nil {
 		return err
 	}
 	for i, dir := range f.Writable {
-		if f.Writable[i], err = realFolder("--writable", dir); err != nil {
+		if f.Writable[i], err = resolveFolder("--writable", dir); err != nil {
 			return err
 		}
 	}
@@ -110,15 +117,20 @@ func (f *flags) settle(parsed *kong.Context) error {
 	return f.policy().Validate()
 }
 
-func realFolder(flag, dir string) (string, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+// resolveFolder gives a flag's folder the path that a session would give it.
+func resolveFolder(flag, dir string) (string, error) {
+	config, err := transcript.Config{Dir: dir}.WithDefaults()
+	if err != nil || dir == "" {
 		return "", fmt.Errorf("%s %s: no such folder", flag, dir)
 	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(dir)
+	return config.Dir, nil
+}
+
+// isSameFile reports whether a path names an open regular file.
+func isSameFile(path string, file *os.File) bool {
+	named, namedErr := os.Stat(path)
+	open, openErr := file.Stat()
+	return namedErr == nil && openErr == nil && open.Mode().IsRegular() && os.SameFile(named, open)
 }
 
 func (f *flags) policy() validator.Policy {
@@ -128,7 +140,8 @@ func (f *flags) policy() validator.Policy {
 // config leaves out the hooks, which depend on the command.
 func (f *flags) config() transcript.Config {
 	config := transcript.Config{
-		Dir: f.Dir, Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), Spool: f.Spool,
+		Dir: f.Dir, Spool: f.Spool,
+		Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), WaitLimit: f.waitLimit,
 		Policy: f.policy(), Sandbox: f.Sandbox, Writable: f.Writable, NoRedact: f.NoRedact, Stable: f.Stable,
 		Fenced: f.Fenced, StartsInThink: f.StartsInThink, Tools: f.extraTools(f.Dir),
 	}
@@ -149,9 +162,9 @@ func (f *flags) extraTools(dir string) []handlers.Tool {
 	})}
 }
 
-// idleRegistry is for commands that need the tools' declarations and run nothing.
-func (f *flags) idleRegistry() (*handlers.Registry, error) {
+// idleSession is for commands that need the tools' declarations and run nothing.
+func (f *flags) idleSession() (*transcript.Session, error) {
 	config := f.config()
 	config.Sandbox = false
-	return handlers.New(config)
+	return transcript.NewSession(config)
 }

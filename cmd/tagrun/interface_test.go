@@ -82,8 +82,12 @@ func describeObject(object types.Object) (lines []string) {
 	if constant, ok := object.(*types.Const); ok {
 		line += " = " + constant.Val().ExactString()
 	}
-	named, ok := object.Type().(*types.Named)
+	named, ok := types.Unalias(object.Type()).(*types.Named)
 	if _, isType := object.(*types.TypeName); !ok || !isType {
+		return []string{line}
+	}
+	// An alias exports all that an internal type has.
+	if named.Obj() != object && !strings.Contains(named.Obj().Pkg().Path(), "/internal/") {
 		return []string{line}
 	}
 	if fields, ok := named.Underlying().(*types.Struct); ok {

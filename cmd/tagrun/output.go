@@ -42,7 +42,7 @@ func newOutput(ctx context.Context, f *flags, format string) (context.Context, *
 		if onTerminal && os.Getenv("TERM") != "dumb" {
 			size = screenSize
 		}
-		o.cards = cards.New(os.Stderr, size, os.Getenv("NO_COLOR") == "")
+		o.cards = cards.New(os.Stderr, size, os.Getenv("NO_COLOR") == "", f.config().WaitTime)
 		o.oneScreen = onTerminal && isTerminal(os.Stdout)
 	}
 	return ctx, o
@@ -144,15 +144,8 @@ func (o *output) warn(format string, args ...any) {
 	}
 }
 
-// A runner is a session or a bare registry.
-type runner interface {
-	Live() []string
-	Wait(context.Context) error
-	Close() error
-}
-
 // finish ends a session whose work returned err, and returns the command's error.
-func (o *output) finish(ctx context.Context, f *flags, session runner, err error) error {
+func (o *output) finish(ctx context.Context, f *flags, session *transcript.Session, err error) error {
 	if err == nil && f.OnExit == "wait" {
 		err = session.Wait(ctx)
 	}

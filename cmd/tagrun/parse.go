@@ -21,12 +21,12 @@ func (c parseCommand) Run(f *flags) error {
 	if err != nil {
 		return err
 	}
-	registry, err := f.idleRegistry()
+	session, err := f.idleSession()
 	if err != nil {
 		return err
 	}
-	defer registry.Close()
-	syntax := registry.Syntax()
+	defer session.Close()
+	syntax := session.Syntax()
 	syntax.Live = f.SingleTurn
 	out := bufio.NewWriter(os.Stdout)
 	calls, problems := 0, 0

@@ -16,6 +16,7 @@ import (
 type replayCommand struct {
 	Paths  []string `arg:"" name:"path" help:"NAME.txt transcripts, NAME.xml recordings, or folders of them."`
 	Update bool     `help:"Write each NAME.golden; recordings are never changed."`
+	Exact  bool     `help:"Compare bytes, not only facts: tagrun's own wording counts too."`
 	Jobs   int      `placeholder:"N" help:"How many cases run at once; by default one for each processor."`
 	Scrub  []string `sep:"none" placeholder:"REGEX" help:"Mask what a command prints differently each time; repeatable."`
 }
@@ -35,7 +36,7 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 	if c.Jobs < 0 {
 		return usageError{errors.New("--jobs is negative")}
 	}
-	options := golden.Options{Config: f.config(), Tools: f.extraTools, Update: c.Update, Jobs: c.Jobs}
+	options := golden.Options{Config: f.config(), Tools: f.extraTools, Update: c.Update, Exact: c.Exact, Jobs: c.Jobs}
 	options.Config.Tools = nil
 	for _, text := range c.Scrub {
 		pattern, err := regexp.Compile(text)

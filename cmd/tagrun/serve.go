@@ -4,12 +4,12 @@ import (
 	"context"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/mcpserver"
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
-	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
 )
 
@@ -58,6 +58,9 @@ func awaitHangup(file *os.File) {
 	}
 }
 
+// mcpPatience stays below the 60 s after which common clients cancel a call.
+const mcpPatience = 50 * time.Second
+
 type mcpCommand struct{}
 
 func (mcpCommand) Help() string {
@@ -70,6 +73,9 @@ Example, in a client's configuration:
 
 func (mcpCommand) Run(ctx context.Context, f *flags) (err error) {
 	f.Cards = "never" // calls overlap, and the terminal is the client's
+	if f.waitLimit = mcpPatience; !f.given["window"] {
+		f.Window = duration(mcpPatience)
+	}
 	ctx, out := newOutput(ctx, f, "")
 	config := f.config()
 	config.OnEvent = out.observe
@@ -78,12 +84,9 @@ func (mcpCommand) Run(ctx context.Context, f *flags) (err error) {
 			return err
 		}
 	}
-	registry, err := handlers.New(config)
+	session, err := out.openSession(f, config)
 	if err != nil {
 		return err
 	}
-	if err = out.startRecording(f); err == nil {
-		err = mcpserver.Serve(ctx, registry, version(), os.Stdin, os.Stdout)
-	}
-	return out.finish(ctx, f, registry, err)
+	return out.finish(ctx, f, session, mcpserver.Serve(ctx, session, version(), os.Stdin, os.Stdout))
 }

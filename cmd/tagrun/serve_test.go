@@ -103,6 +103,15 @@ func TestMCP(t *testing.T) {
 	}) {
 		t.Fatalf("tools %v, error %v", listed, err)
 	}
+	for _, tool := range listed.Tools {
+		reads := strings.HasPrefix(tool.Name, "read_") || tool.Name == "wait_until" || tool.Name == "list_recent_commands"
+		if tool.Annotations.ReadOnlyHint != reads || *tool.Annotations.DestructiveHint == reads {
+			t.Errorf("%s has the hints %+v", tool.Name, tool.Annotations)
+		}
+		if described := jsonLine(tool); strings.Contains(described, "after 60 s") || strings.Contains(described, "default 60") {
+			t.Errorf("a call may take as long as a client waits: %s", described)
+		}
+	}
 	for _, c := range []struct {
 		tool      string
 		arguments map[string]any

@@ -9,11 +9,11 @@ func (toolsCommand) Help() string {
 }
 
 func (toolsCommand) Run(f *flags) error {
-	registry, err := f.idleRegistry()
+	session, err := f.idleSession()
 	if err != nil {
 		return err
 	}
-	defer registry.Close()
-	_, err = os.Stdout.WriteString(registry.Prompt())
+	defer session.Close()
+	_, err = os.Stdout.WriteString(session.Prompt())
 	return err
 }

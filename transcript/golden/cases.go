@@ -1,14 +1,13 @@
 package golden
 
 import (
-	"errors"
+	"encoding/xml"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/tagrun/tagrun/transcript/record"
 )
 
 func findCases(paths []string) (cases []string, err error) {
@@ -55,9 +54,20 @@ func casesUnder(root string) (cases []string, err error) {
 	return cases, err
 }
 
+// isRecording tells a recording from other XML by its first element.
 func isRecording(path string) bool {
-	_, err := record.Open(path)
-	return !errors.Is(err, record.ErrNotRecording)
+	file, err := os.Open(path)
+	if err != nil {
+		return true // its replay reports the error
+	}
+	defer file.Close()
+	for decoder := xml.NewDecoder(file); ; {
+		token, err := decoder.Token()
+		if root, ok := token.(xml.StartElement); ok || err != nil {
+			hasVersion := slices.ContainsFunc(root.Attr, func(attr xml.Attr) bool { return attr.Name.Local == "version" })
+			return root.Name.Local == "recording" && hasVersion
+		}
+	}
 }
 
 func hasExtension(path, extension string) bool {

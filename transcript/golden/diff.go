@@ -14,19 +14,25 @@ var (
 
 // scrub also masks sizes and offsets, which depend on the masked text's length.
 func (o Options) scrub(text string) string {
-	scrubbed := text
+	scrubbed := o.replaceScrubbed(text)
+	if scrubbed == text {
+		return text
+	}
+	return sizeLine.ReplaceAllStringFunc(scrubbed, func(line string) string {
+		return digits.ReplaceAllLiteralString(line, "$N")
+	})
+}
+
+func (o Options) replaceScrubbed(text string) string {
 	for _, pattern := range o.Scrub {
-		scrubbed = pattern.ReplaceAllStringFunc(scrubbed, func(match string) string {
+		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
 			if match == "" {
 				return ""
 			}
 			return "$SCRUBBED"
 		})
 	}
-	if scrubbed == text {
-		return text
-	}
-	return sizeLine.ReplaceAllStringFunc(scrubbed, func(line string) string { return digits.ReplaceAllLiteralString(line, "$N") })
+	return text
 }
 
 // lineDiff compares whole lines: left alone, cmp would also take each apart.

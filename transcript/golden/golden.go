@@ -32,6 +32,9 @@ type Options struct {
 	Scrub []*regexp.Regexp
 	// Update writes the goldens and does not compare them.
 	Update bool
+	// Exact compares bytes. Otherwise results that differ only in tagrun's own
+	// wording, or in the lines that a preview picked, pass.
+	Exact bool
 	// Jobs is how many cases Replay runs at once; 0 is one for each processor.
 	Jobs int
 }

@@ -18,7 +18,21 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestDocumentedBehaviour(t *testing.T) { golden.Test(t, "../../testdata/golden", golden.Options{}) }
+func TestDocumentedBehaviour(t *testing.T) {
+	golden.Test(t, "../../testdata/golden", golden.Options{Exact: true})
+}
+
+// Replay, unlike Test, never rewrites a golden unasked.
+func TestReleasedGoldensStillPass(t *testing.T) {
+	err := golden.Replay(t.Context(), []string{"../../testdata/released"}, golden.Options{Jobs: 4}, func(o golden.Outcome) {
+		if o.Err != nil {
+			t.Error(o.Err)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func TestVersion1RecordingReplays(t *testing.T) {
 	golden.Test(t, "../../testdata/recordings/v1.xml", golden.Options{})

@@ -32,20 +32,20 @@ func (o Options) replayRecording(ctx context.Context, path string) (warning stri
 	}
 	return warning, inWorkspace(path, func(dir string) error {
 		config.Dir = dir
-		return o.withSession(config, func(session *transcript.Session) (mismatches error) {
+		relocate := relocator(recording.Config.Dir, dir)
+		return o.withSession(config, func(session *transcript.Session) error {
+			var mismatches []error
 			for i, turn := range recording.Turns {
 				for j, step := range turn.Steps {
-					diff, err := o.replayStep(ctx, session, step, relocator(recording.Config.Dir, dir))
-					if err != nil {
-						return err
-					}
-					if diff != "" {
-						mismatches = errors.Join(mismatches,
-							fmt.Errorf("%s: turn %d, call %d (%s) differs from its recorded result (-want +got):\n%s", path, i+1, j+1, step.Call.Tool, diff))
+					if mismatch := o.replayStep(ctx, session, step, relocate); ctx.Err() != nil {
+						return ctx.Err()
+					} else if mismatch != nil {
+						mismatches = append(mismatches, fmt.Errorf("%s: turn %d, call %d (%s) differs from its recorded result: %w",
+							path, i+1, j+1, step.Call.Tool, mismatch))
 					}
 				}
 			}
-			return mismatches
+			return errors.Join(mismatches...)
 		})
 	})
 }
@@ -61,28 +61,29 @@ func relocator(from, to string) func(string) string {
 	}
 }
 
-// replayStep runs only a call that ran to a result then.
-func (o Options) replayStep(ctx context.Context, session *transcript.Session, step record.Step, relocate func(string) string) (diff string, err error) {
+// replayStep runs only a call that ran to a result then, and returns any mismatch.
+func (o Options) replayStep(
+	ctx context.Context, session *transcript.Session, step record.Step, relocate func(string) string,
+) error {
 	want, call := step.Result, protocol.Call{Tool: step.Call.Tool, Body: relocate(step.Call.Body)}
 	for _, attr := range step.Call.Attrs {
 		call.Attrs = append(call.Attrs, protocol.Attr{Name: attr.Name, Value: relocate(attr.Value)})
 	}
 	if want == nil {
-		return "", nil
+		return nil
 	}
-	ran := slices.Contains([]protocol.Status{protocol.OK, protocol.Failed, protocol.Running, protocol.Killed}, want.Status)
-	if !ran && want.RunID != "" && call.Tool == "execute_command" {
-		call = protocol.Call{Tool: call.Tool, Body: "true"} // it was canceled, but took an id that later runs count from
-	} else if !ran {
-		return "", nil
+	if !slices.Contains([]protocol.Status{protocol.OK, protocol.Failed, protocol.Running, protocol.Killed}, want.Status) {
+		if want.RunID != "" && call.Tool == "execute_command" {
+			// It was canceled, but took an id that later runs count from.
+			session.Call(ctx, protocol.Call{Tool: call.Tool, Body: "true"})
+		}
+		return nil
 	}
-	turn := session.Begin(ctx)
-	turn.Call(call) // fails only if the turn has ended, which End reports
-	results, err := turn.End()
-	if err != nil || !ran {
-		return "", err
+	then, now := o.comparable(*want), o.comparable(session.Call(ctx, call))
+	if why := o.compare(session, then, now); why != nil {
+		return fmt.Errorf("%w (-want +got):\n%s", why, lineDiff(then.XML(), now.XML()))
 	}
-	return lineDiff(o.comparable(*want), o.comparable(results[0])), nil
+	return nil
 }
 
 // What a stable session leaves out, in the lines that tagrun itself writes.
@@ -91,7 +92,7 @@ var (
 	group   = regexp.MustCompile(`(?m)(kill -- -)\d+\]$`)
 )
 
-func (o Options) comparable(result protocol.Result) string {
+func (o Options) comparable(result protocol.Result) protocol.Result {
 	result.Text = o.scrub(group.ReplaceAllString(elapsed.ReplaceAllString(result.Text, "$1 $$TIME"), "${1}$$PGID]"))
-	return result.XML()
+	return result
 }

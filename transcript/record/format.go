@@ -30,6 +30,7 @@ type settings struct {
 	Workspace        string    `xml:"workspace,attr"`
 	Window           string    `xml:"window,attr"`
 	BackgroundWindow string    `xml:"background_window,attr"`
+	WaitLimit        string    `xml:"wait_limit,attr,omitempty"`
 	Spool            int64     `xml:"spool,attr"`
 	Sandbox          bool      `xml:"sandbox,attr"`
 	NoRedact         bool      `xml:"no_redact,attr"`
@@ -49,6 +50,9 @@ func settingsOf(c handlers.Config) settings {
 		Workspace: c.Dir, Window: c.Window.String(), BackgroundWindow: c.BackgroundWindow.String(), Spool: c.Spool,
 		Sandbox: c.Sandbox, NoRedact: c.NoRedact, Stable: c.Stable, Deny: c.Policy.Deny, Writable: c.Writable,
 	}
+	if c.WaitLimit != 0 {
+		s.WaitLimit = c.WaitLimit.String()
+	}
 	for _, rule := range c.Policy.Allow {
 		s.Allow = append(s.Allow, string(rule))
 	}
@@ -67,8 +71,12 @@ func (s settings) config() (c handlers.Config, err error) {
 	if s.HostCommands != nil {
 		c.Policy.HostCommands = append([]string{}, s.HostCommands.List...)
 	}
-	if c.Window, err = time.ParseDuration(cmp.Or(s.Window, "0")); err == nil {
-		c.BackgroundWindow, err = time.ParseDuration(cmp.Or(s.BackgroundWindow, "0"))
+	for field, text := range map[*time.Duration]string{
+		&c.Window: s.Window, &c.BackgroundWindow: s.BackgroundWindow, &c.WaitLimit: s.WaitLimit,
+	} {
+		if *field, err = time.ParseDuration(cmp.Or(text, "0")); err != nil {
+			break
+		}
 	}
 	return c, err
 }

@@ -181,3 +181,19 @@ func TestQueryGivesEachNodeOnceAndInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestDurationLeavesOutApproval(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "r.xml")
+	writer, err := Create(path, handlers.Config{}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	writer.Observe(protocol.Event{Kind: protocol.CallEvent, ID: 1})
+	writer.started[1] = writer.started[1].Add(-time.Hour)
+	writer.Observe(protocol.Event{Kind: protocol.ResultEvent, ID: 1, ApprovalTime: time.Hour})
+	writer.Close()
+	recording, _ := Open(path)
+	if got, err := recording.Query("//result/@duration_ms < 3600000"); err != nil || got[0] != "true" {
+		t.Errorf("got %v, error %v", got, err)
+	}
+}

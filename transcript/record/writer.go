@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/tagrun/tagrun/handlers"
@@ -29,35 +30,51 @@ type Writer struct {
 // Create starts a recording that only its owner can read, of a session with
 // the given config. An existing file is an error unless overwrite is set.
 func Create(path string, config handlers.Config, overwrite bool) (*Writer, error) {
-	dir, err := filepath.Abs(config.Dir)
+	resolved, err := config.WithDefaults()
 	if err != nil {
 		return nil, err
 	}
-	if config.Dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return nil, err
-	}
+	config.Dir = resolved.Dir
 	header, err := xml.Marshal(settingsOf(config))
 	if err != nil {
 		return nil, err
 	}
-	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	if overwrite {
-		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
-	}
-	file, err := os.OpenFile(path, flags, 0o600)
+	file, err := createFile(path, overwrite)
 	if err != nil {
 		return nil, err
 	}
 	w := &Writer{file: file, entry: []byte(xml.Header), started: map[int]time.Time{}}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		w.err = file.Chmod(0o600)
-	}
 	w.open("recording", "version", strconv.Itoa(formatVersion), "time", stamp(time.Now()))
 	w.entry = append(append(append(w.entry, '\n'), header...), '\n')
 	if w.flush() != nil {
 		return nil, w.Close()
 	}
 	return w, nil
+}
+
+// createFile never empties a recording that another session is still writing.
+func createFile(path string, overwrite bool) (*os.File, error) {
+	flags := os.O_WRONLY | os.O_CREATE
+	if !overwrite {
+		flags |= os.O_EXCL
+	}
+	file, err := os.OpenFile(path, flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return file, nil // a pipe or a device is written as it is
+	}
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK {
+		err = fmt.Errorf("another session is recording to %s", path)
+	} else {
+		err = errors.Join(file.Chmod(0o600), file.Truncate(0))
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
 }
 
 // Observe records an event. A call is in the file when Observe returns, and so
@@ -83,7 +100,7 @@ func (w *Writer) Observe(e protocol.Event) error {
 		w.line(e.Message, "problem", "id", strconv.Itoa(e.ID), "tool", e.Tool, "line", strconv.Itoa(e.Line), "time", stamp(now))
 	case protocol.ResultEvent:
 		w.enterTurn(now)
-		took := now.Sub(cmp.Or(w.started[e.ID], now))
+		took := now.Sub(cmp.Or(w.started[e.ID], now)) - e.ApprovalTime
 		delete(w.started, e.ID)
 		w.line(e.Text, "result", "id", strconv.Itoa(e.ID), "tool", e.Tool, "status", string(e.Status), "run_id", e.RunID,
 			"exit_code", codeText(e.ExitCode), "time", stamp(now), "duration_ms", strconv.FormatInt(took.Milliseconds(), 10))

@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,42 +10,16 @@ import (
 )
 
 const (
-	maxUnfinishedLine = 16 << 10
-	maxURLs           = 5
-	urlSearchSize     = 1 << 20 // servers print their address early, or last
+	maxURLs       = 5
+	urlSearchSize = 1 << 20 // servers print their address early, or last
 )
 
-// A Matcher looks for a line in a stream as that is written.
-type Matcher struct {
-	filter     lineFilter
-	unfinished []byte
-	next       int64
-}
-
-// NewMatcher returns a matcher for one stream.
-func NewMatcher(pattern *regexp.Regexp) *Matcher { return &Matcher{filter: newLineFilter(pattern)} }
-
-// Feed reports whether a line now matches, finished or not.
-func (m *Matcher) Feed(offset int64, data []byte) (matched bool) {
-	if offset == m.next && len(m.unfinished) > 0 {
-		offset -= int64(len(m.unfinished))
-		data = append(m.unfinished, data...)
-	}
-	m.next = offset + int64(len(data))
-	m.filter.each(data, func(int, int, int) bool {
-		matched = true
-		return false
-	})
-	rest := data[bytes.LastIndexByte(data, '\n')+1:]
-	m.unfinished = append(m.unfinished[:0], rest[max(0, len(rest)-maxUnfinishedLine):]...)
-	return matched
-}
-
 // Grep returns the matching lines from an offset on, each after its offset. If
-// they outgrow limit, next is where to go on; otherwise it is the size.
-func (v *View) Grep(pattern *regexp.Regexp, from int64, limit int) (text string, next int64) {
+// they outgrow limit, next is where to go on; otherwise it is the size. It gives
+// up when the context ends.
+func (v *View) Grep(ctx context.Context, pattern *regexp.Regexp, from int64, limit int) (text string, next int64) {
 	var out strings.Builder
-	filter := newLineFilter(pattern)
+	filter := newLineFilter(ctx, pattern)
 	next = v.Size
 	v.eachBlock(from, v.Size, func(offset int64, block []byte) bool {
 		filter.each(block, func(from, to, match int) bool {
@@ -60,12 +35,13 @@ func (v *View) Grep(pattern *regexp.Regexp, from int64, limit int) (text string,
 			out.WriteString(line + "\n")
 			return true
 		})
-		return next == v.Size
+		return next == v.Size && ctx.Err() == nil
 	})
 	return out.String(), next
 }
 
-var localURL = regexp.MustCompile(`\bhttps?://(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?(/[^\s"'<>)\]]*|\b|\B)`)
+var localURL = regexp.MustCompile(
+	`\bhttps?://(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?(/[^\s"'<>)\]]*|\b|\B)`)
 
 // AppendLocalURLs adds the loopback addresses in the output that urls lacks.
 func (v *View) AppendLocalURLs(urls []string) []string {

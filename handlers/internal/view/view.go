@@ -5,6 +5,7 @@ package view
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"unicode/utf8"
 )
 
@@ -16,19 +17,38 @@ type Source interface {
 	Next(p []byte, offset int64) (start int64, n int)
 }
 
+// A File is a source that has lost nothing.
+type File struct{ *io.SectionReader }
+
+// Next implements [Source].
+func (f File) Next(p []byte, offset int64) (start int64, n int) {
+	n, _ = f.ReadAt(p, offset) // a short read shows as the end
+	return offset, n
+}
+
+// A Masker hides secrets, as secrets.Set does.
+type Masker interface {
+	Mask(text string) string
+	// MaskPart returns data[from:to], also masking what only reaches into it.
+	MaskPart(data []byte, from, to int, gapBefore, gapAfter bool) string
+	// Pending returns how many bytes at the end of data may begin a secret.
+	Pending(data []byte) int
+	Longest() int
+}
+
 // A View is a source at one moment.
 type View struct {
 	Size int64
 
 	source    Source
-	secrets   Secrets
+	secrets   Masker
 	tail      []byte // a copy, since a flood overwrites the source's own at once
 	tailStart int64
 }
 
 // Of takes a view. If more may come, it ends before half a character or the
 // start of a secret.
-func Of(source Source, secrets Secrets, growing bool) *View {
+func Of(source Source, secrets Masker, growing bool) *View {
 	size := source.Size()
 	buffer := make([]byte, min(size, chunkSize))
 	start, n := source.Next(buffer, size-int64(len(buffer)))
@@ -81,13 +101,14 @@ func (v *View) around(offset, from, to int64) (start int64, data []byte) {
 // masked returns the raw text of a kept range. A secret that only reaches into
 // the range is masked too.
 func (v *View) masked(from, to int64) string {
-	reach := int64(v.secrets.longest())
+	reach := int64(v.secrets.Longest())
 	start, data := v.around(from, from-reach, to+reach)
 	end := start + int64(len(data))
 	if start > from || end < to {
 		return "" // the source moved on
 	}
-	return v.secrets.maskPart(data, int(from-start), int(to-start), start > max(from-reach, 0), end < min(to+reach, v.tailStart))
+	gapBefore, gapAfter := start > max(from-reach, 0), end < min(to+reach, v.tailStart)
+	return v.secrets.MaskPart(data, int(from-start), int(to-start), gapBefore, gapAfter)
 }
 
 // Raw returns up to limit bytes from offset, or from the gap's end, uncleaned

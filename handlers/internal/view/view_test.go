@@ -15,6 +15,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tagrun/tagrun/handlers/internal/secrets"
 )
 
 // gapped is a source that has lost [lostFrom, lostTo).
@@ -33,7 +35,7 @@ func (g gapped) Next(p []byte, offset int64) (int64, int) {
 	return offset, copy(p, g.data[offset:])
 }
 
-func viewOf(text string) *View { return Of(gapped{data: []byte(text)}, nil, false) }
+func viewOf(text string) *View { return Of(gapped{data: []byte(text)}, new(secrets.Set), false) }
 
 func numbered(format string, from, to int) string {
 	var b strings.Builder
@@ -156,7 +158,7 @@ func TestNotesAccountForEveryByte(t *testing.T) {
 		if random.IntN(2) == 0 {
 			source.lostFrom, source.lostTo = source.Size()/3, source.Size()-source.Size()/9
 		}
-		preview := Of(source, nil, false).Preview(0)
+		preview := Of(source, new(secrets.Set), false).Preview(0)
 		checkPreview(t, preview)
 		at := 0
 		notes := notePattern.FindAllStringSubmatch(preview, -1)
@@ -195,30 +197,10 @@ func TestClean(t *testing.T) {
 	}
 }
 
-func TestWhichVariablesAreSecret(t *testing.T) {
-	for entry, want := range map[string]bool{
-		"GITHUB_TOKEN=ghp_12345678": true, "PGPASSWORD=hunter2222": true, "stripe_api_key=sk-12345678": true,
-		"AWS_SECRET_ACCESS_KEY=/abc/12345678": true, "DB_PASS=correcthorsebattery": true,
-		"DB_PASSWORD=postgres": false, "API_TOKEN=short12": false, "TOKENIZERS_PARALLELISM=false-12345": false,
-		"SSH_AUTH_SOCK=/run/agent.1": false, "PWD=/home/dev/1": false, "TOKEN_FILE=./token.txt": false, "APP_CREDENTIALS=/dev/null": false,
-	} {
-		if got := len(SecretsIn([]string{entry})) > 0; got != want {
-			t.Errorf("%s: secret is %v", entry, got)
-		}
-	}
-}
-
-func TestLinesOfAKeyAreMaskedApart(t *testing.T) {
-	const key = "-----BEGIN SOME KEY-----\nAAAABBBBCCCCDDDD1111\nEEEEFFFFGGGGHHHH2222\n-----END SOME KEY-----"
-	got := SecretsIn([]string{"A_KEY=" + key}).Mask(key + "\n3:EEEEFFFFGGGGHHHH2222 -----END SOME KEY-----")
-	if want := "[redacted:A_KEY]\n3:[redacted:A_KEY] -----END SOME KEY-----"; got != want {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestNoCutRevealsASecret(t *testing.T) {
 	const value = "QZ7-XW9-KV3-JP5"
-	secrets := SecretsIn([]string{"A_TOKEN=" + value})
+	set := new(secrets.Set)
+	set.Add([]string{"A_TOKEN=" + value})
 	data := []byte("a " + value + " b")
 	check := func(how, text string) {
 		t.Helper()
@@ -227,15 +209,15 @@ func TestNoCutRevealsASecret(t *testing.T) {
 		}
 	}
 	for cut := 1; cut < len(data); cut++ {
-		v := Of(gapped{data: data}, secrets, false)
+		v := Of(gapped{data: data}, set, false)
 		_, next, first := v.Page(0, cut)
 		_, _, second := v.Page(next, 100)
 		check("paging", first+second)
 		check("a tail", v.Tail(0, cut))
-		check("a stream that is still written", Of(gapped{data: data[:cut]}, secrets, true).Preview(0))
+		check("a stream that is still written", Of(gapped{data: data[:cut]}, set, true).Preview(0))
 	}
-	check("a gap", Of(gapped{data, 7, 11}, secrets, false).Preview(0))
-	check("colour", Of(gapped{data: []byte(value[:4] + "\x1b[31m" + value[4:])}, secrets, false).Preview(0))
+	check("a gap", Of(gapped{data, 7, 11}, set, false).Preview(0))
+	check("colour", Of(gapped{data: []byte(value[:4] + "\x1b[31m" + value[4:])}, set, false).Preview(0))
 }
 
 func TestLiteralsRuleOutNoMatch(t *testing.T) {
@@ -253,9 +235,9 @@ func TestLiteralsRuleOutNoMatch(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		line, found := pick("a ab A b B k \u212a ſ Σ", 3), false
-		newLineFilter(pattern).each([]byte(line), func(int, int, int) bool { found = true; matches++; return true })
-		if found != pattern.MatchString(line) {
+		line, found := pick("a ab A b B k \u212a ſ Σ \x1b[1m \x1b[G \x1b]0;a\a \b \x01 \x7f \u0086", 4), false
+		newLineFilter(t.Context(), pattern).each([]byte(line), func(int, int, int) bool { found = true; matches++; return true })
+		if found != pattern.MatchString(Clean(line)) {
 			t.Fatalf("%s on %q: found is %v", pattern, line, found)
 		}
 	}
@@ -279,11 +261,35 @@ func TestPagesJoinUp(t *testing.T) {
 	}
 }
 
-func TestMatcherSeesCleanUnfinishedLines(t *testing.T) {
-	m := NewMatcher(regexp.MustCompile(`^at localhost:5173`))
-	first := "not at localhost:5173\nat localhost:\x1b["
-	if m.Feed(0, []byte(first)) || !m.Feed(int64(len(first)), []byte("1m5173")) {
-		t.Error("the match came early or not at all")
+func TestMatcherTellsWholeLinesFromHalves(t *testing.T) {
+	const gap = "(gap)"
+	for _, c := range []struct {
+		pattern string
+		writes  []string
+		want    Match
+	}{
+		{`^at localhost:5173`, []string{"not at localhost:5173\nat localhost:\x1b["}, NoMatch},
+		{`^at localhost:5173`, []string{"not at localhost:5173\nat localhost:\x1b[", "1m5173"}, Matched},
+		{`^done$`, []string{"done"}, MatchedIfLineEnds},
+		{`done\b`, []string{"done"}, MatchedIfLineEnds},
+		{`^done$`, []string{"done", " with item\n"}, NoMatch},
+		{`^done$`, []string{"do", "ne", "\n"}, Matched},
+		{`^done$`, []string{"a\n", gap, "done\n"}, NoMatch},
+		{`^x+$`, []string{"a" + strings.Repeat("x", 2*maxUnfinishedLine), "x\n"}, NoMatch},
+		{`^/real/dir/a$`, []string{"$WORK/a\n"}, Matched},
+		{`WORK/a`, []string{"$WORK/a"}, Matched},
+	} {
+		m := NewMatcher(t.Context(), regexp.MustCompile(c.pattern), Alias{"/real/dir", "$WORK"})
+		got, offset := NoMatch, int64(0)
+		for _, data := range c.writes {
+			if data != gap {
+				got = m.Feed(offset, []byte(data))
+			}
+			offset += int64(len(data))
+		}
+		if got != c.want {
+			t.Errorf("%s on %.40q: got %d, want %d", c.pattern, c.writes, got, c.want)
+		}
 	}
 }
 
@@ -316,7 +322,7 @@ func BenchmarkPreview(b *testing.B) {
 		b.Run(shape.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				Of(source, nil, false).Preview(0)
+				Of(source, new(secrets.Set), false).Preview(0)
 			}
 		})
 	}

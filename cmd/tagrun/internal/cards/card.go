@@ -23,6 +23,7 @@ const (
 type card struct {
 	call    protocol.Event
 	started time.Time
+	limit   time.Duration // of a wait
 	output  output
 }
 
@@ -56,20 +57,11 @@ func (c *card) progress(paint painter, columns int) string {
 	if c.call.Tool != "wait_until" {
 		return paint.dim("╰ ") + paint.busy(fmt.Sprintf("running %.1fs", elapsed.Seconds()))
 	}
-	limit := c.waitLimit()
+	limit := c.limit
 	cells := max(min(barWidth, columns-16), 1)
 	done := min(cells, int(float64(cells)*float64(elapsed)/float64(limit)))
 	left := max(limit-elapsed+time.Second-1, 0) / time.Second
 	return paint.dim("╰ ") + paint.busy(strings.Repeat("█", done)) + paint.dim(strings.Repeat("░", cells-done)) + fmt.Sprintf(" %ds left", left)
-}
-
-func (c *card) waitLimit() time.Duration {
-	text := strings.TrimSpace(cmp.Or(c.call.Attrs["duration"], c.call.Attrs["seconds"], "60"))
-	limit, err := time.ParseDuration(text)
-	if err != nil {
-		limit, _ = time.ParseDuration(text + "s")
-	}
-	return min(max(limit, time.Second), 600*time.Second)
 }
 
 // verdict is the end of a finished card.

@@ -19,9 +19,10 @@ const frameTime = 100 * time.Millisecond
 // above it is final. The cursor stays visible and no mode is set, so there is
 // nothing to restore however the program ends.
 type Display struct {
-	out   io.Writer
-	size  func() (columns, rows int) // nil if out is no terminal
-	paint painter
+	out      io.Writer
+	size     func() (columns, rows int) // nil if out is no terminal
+	paint    painter
+	waitTime func(protocol.Call) time.Duration
 
 	mu           sync.Mutex
 	card         *card
@@ -33,8 +34,10 @@ type Display struct {
 }
 
 // New returns a display. Without a size it writes plain lines and never redraws.
-func New(out io.Writer, size func() (columns, rows int), colour bool) *Display {
-	return &Display{out: out, size: size, paint: painter(colour && size != nil)}
+func New(
+	out io.Writer, size func() (columns, rows int), colour bool, waitTime func(protocol.Call) time.Duration,
+) *Display {
+	return &Display{out: out, size: size, paint: painter(colour && size != nil), waitTime: waitTime}
 }
 
 // Observe shows an event.
@@ -46,7 +49,9 @@ func (d *Display) Observe(e protocol.Event) {
 		d.prose(clean(e.Text))
 	case protocol.CallEvent, protocol.ProblemEvent:
 		d.endLine()
-		d.card = newCard(e)
+		if d.card = newCard(e); e.Tool == "wait_until" {
+			d.card.limit = d.waitTime(e.Call())
+		}
 		if d.size == nil {
 			d.print(d.card.header(d.paint, plainWidth))
 		} else {

@@ -1,4 +1,4 @@
-// Package mcpserver offers a registry's tools over the Model Context Protocol.
+// Package mcpserver offers a session's tools over the Model Context Protocol.
 package mcpserver
 
 import (
@@ -7,7 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync/atomic"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,6 +16,7 @@ import (
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
 )
 
 const (
@@ -23,38 +25,44 @@ const (
 )
 
 // Serve answers a client until its input or the context ends.
-func Serve(ctx context.Context, registry *handlers.Registry, version string, in io.Reader, out io.WriteCloser) error {
+func Serve(ctx context.Context, session *transcript.Session, version string, in io.Reader, out io.WriteCloser) error {
 	// Calls in flight end with the client, which the SDK would wait for.
 	calls, cancel := context.WithCancel(ctx)
 	defer cancel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "tagrun", Version: version}, nil)
-	var active atomic.Int64
-	for _, tool := range registry.Tools() {
-		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Doc, InputSchema: schemaOf(tool)},
-			func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				ctx, cancel := context.WithCancel(ctx)
-				defer cancel()
-				defer context.AfterFunc(calls, cancel)()
-				call, err := callOf(tool, request.Params.Arguments)
-				if err != nil {
-					return contentOf(protocol.Result{Status: protocol.Invalid, Text: fmt.Sprintf("%s is invalid: %v", tool.Name, err)}), nil
-				}
-				active.Add(1)
-				stop := reportProgress(ctx, request)
-				result := registry.Dispatch(ctx, nil, call)
-				stop()
-				// Calls that overlap make one turn.
-				if active.Add(-1) == 0 {
-					registry.Emit(protocol.Event{Kind: protocol.TurnEndEvent})
-				}
-				return contentOf(result), nil
-			})
+	for _, tool := range session.Tools() {
+		server.AddTool(declarationOf(tool), func(asked context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			// A child of the session's context ends at once with it, as it must when
+			// the call cannot be recorded. AfterFunc would leave a moment to run in.
+			ctx, cancel := context.WithCancel(calls)
+			defer cancel()
+			defer context.AfterFunc(asked, cancel)()
+			defer reportProgress(asked, request)()
+			arguments := append(json.RawMessage{}, request.Params.Arguments...)
+			return contentOf(session.Call(ctx, protocol.Call{Tool: tool.Name, Arguments: arguments})), nil
+		})
 	}
 	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(serve.OnEnd(in, cancel)), Writer: out, MaxLineLength: maxMessage})
 	if calls.Err() != nil || errors.Is(err, io.EOF) {
 		return ctx.Err()
 	}
 	return err
+}
+
+// declarationOf gives every hint, since clients assume the worst of a missing one.
+func declarationOf(tool handlers.Tool) *mcp.Tool {
+	takesPath := slices.ContainsFunc(tool.Params, func(param handlers.Param) bool { return param.Name == "path" })
+	stopsRun := tool.Name == "stop_command"
+	return &mcp.Tool{
+		Name: tool.Name, Description: tool.Doc, InputSchema: schemaOf(tool),
+		Annotations: &mcp.ToolAnnotations{
+			Title:           strings.ReplaceAll(tool.Name, "_", " "),
+			ReadOnlyHint:    tool.ReadOnly,
+			DestructiveHint: new(!tool.ReadOnly),
+			IdempotentHint:  tool.ReadOnly || stopsRun,
+			OpenWorldHint:   new(!tool.ReadOnly && !stopsRun && !takesPath),
+		},
+	}
 }
 
 var jsonTypes = [...]string{handlers.Text: "string", handlers.Bool: "boolean", handlers.Int: "integer", handlers.Seconds: "number", handlers.Pattern: "string"}
@@ -83,20 +91,6 @@ func schemaOf(tool handlers.Tool) schema {
 		}
 	}
 	return s
-}
-
-func callOf(tool handlers.Tool, arguments json.RawMessage) (protocol.Call, error) {
-	var values map[string]json.RawMessage
-	if len(arguments) > 0 && json.Unmarshal(arguments, &values) != nil {
-		return protocol.Call{}, errors.New("its arguments are not an object")
-	}
-	attrs, err := serve.Attrs(values)
-	if raw := values[tool.Body]; tool.Body != "" && (raw == nil || string(raw) == "null") {
-		err = fmt.Errorf("%s is missing", tool.Body)
-	}
-	body := attrs[tool.Body]
-	delete(attrs, tool.Body)
-	return protocol.Event{Tool: tool.Name, Attrs: attrs, Body: body}.Call(), err
 }
 
 func contentOf(result protocol.Result) *mcp.CallToolResult {

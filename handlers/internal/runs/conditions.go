@@ -1,13 +1,13 @@
-package handlers
+package runs
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"os"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/tagrun/tagrun/handlers/internal/report"
 )
 
 const (
@@ -18,39 +18,42 @@ const (
 
 // A condition can be asked at any time; changed says when to ask again.
 type condition struct {
-	name    string
+	what    report.Condition
 	holds   func() bool
 	changed func(context.Context)
 }
 
 // awaitAll returns the conditions that do not hold when the context ends, or
 // nil as soon as all hold at once.
-func awaitAll(ctx context.Context, conditions []condition) []condition {
+func awaitAll(ctx context.Context, conditions []condition) []report.Condition {
 	for {
 		final := ctx.Err() != nil
-		var unmet []condition
+		var unmet []report.Condition
+		var changed func(context.Context)
 		for _, c := range conditions {
 			if !c.holds() {
-				unmet = append(unmet, c)
+				unmet, changed = append(unmet, c.what), c.changed
 			}
 		}
 		if unmet == nil || final {
 			return unmet
 		}
-		unmet[0].changed(ctx)
+		changed(ctx)
 	}
 }
 
-func describe(conditions []condition) string {
-	var names []string
-	for _, c := range conditions {
-		names = append(names, c.name)
-	}
-	return strings.Join(names, ", ")
+// closing is the condition that a channel is closed.
+func closing(what report.Condition, c <-chan struct{}) condition {
+	return condition{what, func() bool { return isClosed(c) }, func(ctx context.Context) { awaitClosed(ctx, c) }}
 }
 
-func closing(name string, c <-chan struct{}) condition {
-	return condition{name, func() bool { return isClosed(c) }, func(ctx context.Context) { awaitClosed(ctx, c) }}
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }
 
 func awaitClosed(ctx context.Context, c <-chan struct{}) {
@@ -75,14 +78,18 @@ func portOpen(port int) condition {
 		return err == nil
 	}
 	return condition{
-		fmt.Sprintf("port %d accepts connections", port),
+		report.Condition{Port: port},
 		func() bool { return accepts("127.0.0.1") || accepts("::1") },
 		func(ctx context.Context) { pause(ctx, portInterval) },
 	}
 }
 
 func fileExists(name, path string) condition {
-	return condition{fmt.Sprintf("file %.200q exists", name), func() bool { return exists(path) }, func(ctx context.Context) { awaitCreation(ctx, path) }}
+	return condition{
+		report.Condition{File: name},
+		func() bool { return exists(path) },
+		func(ctx context.Context) { awaitCreation(ctx, path) },
+	}
 }
 
 func exists(path string) bool {

@@ -1,0 +1,59 @@
+package recorded
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	lineRange = regexp.MustCompile(`\A\[.*lines (\d+)-(\d+).*\]\n`)
+	remaining = regexp.MustCompile(`(?m)^\[(\d+) more bytes`)
+)
+
+// compareFile compares two results of read_file.
+func compareFile(was, is string) error {
+	then, now := readLines(was), readLines(is)
+	return cmp.Or(
+		same("range of lines", then.lineRange, now.lineRange),
+		sameLines("the file", then.content, now.content),
+		same("number of further bytes", then.remaining, now.remaining),
+	)
+}
+
+type fileLines struct{ lineRange, content, remaining string }
+
+func readLines(text string) (facts fileLines) {
+	header := lineRange.FindStringSubmatch(text)
+	if header == nil {
+		return fileLines{content: skipNotes(text)}
+	}
+	facts.lineRange = header[1] + "-" + header[2]
+	first, _ := strconv.Atoi(header[1])
+	last, _ := strconv.Atoi(header[2])
+	// The count tells a last line in brackets from a note that follows it.
+	lines := slices.Collect(strings.Lines(text[len(header[0]):]))
+	end := len(lines)
+	for end > max(last-first+1, 0) && isNote(lines[end-1]) {
+		end--
+	}
+	facts.content = strings.TrimRight(strings.Join(lines[:end], ""), "\n")
+	if more := remaining.FindStringSubmatch(strings.Join(lines[end:], "")); more != nil {
+		facts.remaining = more[1]
+	}
+	return facts
+}
+
+// sameLines names the first line in which two texts differ.
+func sameLines(what, was, is string) error {
+	then, now := append(strings.Split(was, "\n"), "(its end)"), append(strings.Split(is, "\n"), "(its end)")
+	for i := range min(len(then), len(now)) {
+		if then[i] != now[i] {
+			return fmt.Errorf("%s showed %.200q and shows %.200q", what, then[i], now[i])
+		}
+	}
+	return same("number of lines", len(then), len(now))
+}

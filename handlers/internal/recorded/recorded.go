@@ -1,0 +1,119 @@
+// Package recorded reads the facts out of results that any release has worded,
+// so that goldens and recordings outlive a change of wording or of previews.
+// It is the only reader of that prose.
+package recorded
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// Evidence is what a result is checked against.
+type Evidence struct {
+	// OwnTool marks an embedder's tool, whose words are all facts.
+	OwnTool bool
+	// Output returns the streams of a run by name, or nil.
+	Output func(runID string) map[string]*view.View
+	// Scrub is what the texts of both results have been through.
+	Scrub func(string) string
+}
+
+// Compare names the first fact in which two results differ, or returns nil.
+func Compare(then, now protocol.Result, evidence Evidence) error {
+	if err := cmp.Or(
+		same("tool", then.Tool, now.Tool),
+		same("status", then.Status, now.Status),
+		same("run_id", then.RunID, now.RunID),
+	); err != nil {
+		return err
+	}
+	if then.ExitCode != nil { // a golden has it only in the text
+		if err := same("exit code", *then.ExitCode, *cmp.Or(now.ExitCode, new(-1))); err != nil {
+			return err
+		}
+	}
+	was, is := strings.TrimSuffix(then.Text, "\n")+"\n", strings.TrimSuffix(now.Text, "\n")+"\n"
+	switch {
+	case was == is:
+		return nil
+	case now.Tool == "browser_action":
+		return comparePage(was, is)
+	case evidence.OwnTool && (now.RunID == "" || !strings.HasPrefix(is, "$ ")):
+		return same("text", ownWords(now, was), ownWords(now, is))
+	case now.RunID != "":
+		return compareRun(was, is, now.RunID, evidence)
+	case now.Tool == "list_recent_commands":
+		return same("runs", fmt.Sprint(statesIn(was)), fmt.Sprint(statesIn(is)))
+	case now.Tool == "read_file" && now.Status == protocol.OK:
+		return compareFile(was, is)
+	}
+	return nil
+}
+
+func same[T comparable](fact string, was, is T) error {
+	if was == is {
+		return nil
+	}
+	return fmt.Errorf("the %s was %.200q and is %.200q", fact, fmt.Sprint(was), fmt.Sprint(is))
+}
+
+var (
+	ignoredNote = regexp.MustCompile(`(?m)^\[ignored unknown attribute: .*\]\n\z`)
+	invalidCall = regexp.MustCompile(`(?s)\A\S+ is invalid: (.*?)\. Nothing was done\.`)
+	// What the parser and the dispatcher say in a tool's place.
+	notFromTool = regexp.MustCompile(`\A(\S+ at line \S+: |\S+ not run|\S+ refused: the user declined|Canceled before)`)
+)
+
+// ownWords returns the part of a result that an embedder's tool wrote.
+func ownWords(result protocol.Result, text string) string {
+	text = ignoredNote.ReplaceAllString(text, "")
+	if result.Status == protocol.OK || result.Status == protocol.Failed {
+		return text
+	}
+	if cause := invalidCall.FindStringSubmatch(text); cause != nil {
+		return cause[1]
+	}
+	if notFromTool.MatchString(text) {
+		return ""
+	}
+	return text
+}
+
+// comparePage lets a later release show more of a page, but nothing less.
+func comparePage(was, is string) error {
+	rest := strings.Split(is, "\n")
+	for line := range strings.SplitSeq(was, "\n") {
+		if isNote(line) || strings.HasPrefix(line, "browser_action ") {
+			continue
+		}
+		i := slices.Index(rest, line)
+		if i < 0 {
+			return fmt.Errorf("the page no longer shows %.200q", line)
+		}
+		rest = rest[i+1:]
+	}
+	return nil
+}
+
+// isNote reports whether a line has the look of tagrun's own remarks.
+func isNote(line string) bool {
+	line = strings.TrimSuffix(line, "\n")
+	return strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]")
+}
+
+// skipNotes returns what follows the notes at the start of text.
+func skipNotes(text string) string {
+	for line := range strings.Lines(text) {
+		if !isNote(line) {
+			break
+		}
+		text = text[len(line):]
+	}
+	return text
+}

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// Results about a call itself, whatever its tool.
+
+// NotStarted answers a call whose turn was canceled, or whose session closed.
+func NotStarted() protocol.Result { return result(protocol.Canceled, "Canceled before it started.") }
+
+// Declined answers a call that the user did not approve.
+func Declined(tool string) protocol.Result {
+	return Rejected(tool, Refusal("the user declined it. Ask what they want instead."), "")
+}
+
+// UnknownTool answers a call to a tool that is not among the given ones.
+func UnknownTool(name string, tools []string) protocol.Result {
+	return result(protocol.Invalid, "There is no tool %.64q. The tools are %s.", name, strings.Join(tools, ", "))
+}
+
+// Premature answers a call that was written for after a run that still goes on.
+func Premature(tool, runID, howToWait string) protocol.Result {
+	return result(protocol.Skipped,
+		"%s not run: %s is still running, and this call may count on its end. Wait with %s, then send it again.",
+		tool, runID, howToWait)
+}
+
+// Rejected answers a call that failed its checks: refused for a [Refusal], and
+// otherwise invalid.
+func Rejected(tool string, cause error, rightForm string) protocol.Result {
+	if _, refused := errors.AsType[Refusal](cause); refused {
+		return result(protocol.Refused, "%s refused: %v", tool, cause)
+	}
+	return result(protocol.Invalid, "%s is invalid: %v. Nothing was done. The right form: %s", tool, cause, rightForm)
+}
+
+// Failure answers a call whose work went wrong, or was refused or canceled on
+// the way.
+func Failure(tool string, cause error) protocol.Result {
+	if refusal, refused := errors.AsType[Refusal](cause); refused {
+		return Rejected(tool, refusal, "")
+	}
+	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
+		return result(protocol.Canceled, "%s was canceled.", tool)
+	}
+	return result(protocol.Failed, "%s failed: %v", tool, cause)
+}
+
+// Ignored is the note on attributes that a tool does not have, or "".
+func Ignored(attributes []string) string {
+	if len(attributes) == 0 {
+		return ""
+	}
+	return "[ignored unknown attribute: " + strings.Join(attributes, ", ") + "]"
+}
+
+func result(status protocol.Status, format string, args ...any) protocol.Result {
+	return protocol.Result{Status: status, Text: fmt.Sprintf(format, args...)}
+}

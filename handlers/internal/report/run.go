@@ -1,0 +1,139 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/shell"
+)
+
+// A Run is what one result says about a run.
+type Run struct {
+	ID    string
+	State shell.State
+	Group int // the shell's process group
+
+	Command   string // is echoed, if set
+	Unmatched bool   // no line has matched until
+	WasOver   bool   // it had ended before it was stopped
+	CutTo     int    // the most that max_bytes may be, if it was more
+
+	FollowUp bool     // say how to go on with it, as it is live
+	URLs     []string // on loopback, which it has printed
+
+	NothingNew bool
+	Outputs    []Output
+	NoMatch    bool // of grep
+}
+
+// A Selection says which part of a stream an [Output] shows.
+type Selection int
+
+const (
+	Unseen    Selection = iota // all from From on, which the model has not had
+	LastLines                  // again, since nothing is new
+	Page                       // from From up to Next
+	Matches                    // of grep, up to Next
+)
+
+// An Output is a part of one stream.
+type Output struct {
+	Stream     string
+	Size       int64 // of the whole stream
+	Selection  Selection
+	From, Next int64
+	Text       string
+	Skipped    string // the note on what was asked for before a page, and is not kept
+	// LostFrom and LostTo enclose what grep could not search.
+	LostFrom, LostTo int64
+}
+
+// Outcome returns the status of a run, and its exit code if it has one.
+func Outcome(state shell.State) (status protocol.Status, exitCode *int) {
+	switch {
+	case !state.Exited:
+		return protocol.Running, nil
+	case state.Signal != 0 || state.KilledFor != "" && !state.Live:
+		return protocol.Killed, nil
+	case state.Code != 0:
+		return protocol.Failed, &state.Code
+	}
+	return protocol.OK, &state.Code
+}
+
+// StatusLine says in one line how a run stands.
+func (w Wording) StatusLine(id string, state shell.State) string {
+	elapsed := w.elapsed(state.Elapsed)
+	switch status, _ := Outcome(state); status {
+	case protocol.Running:
+		return fmt.Sprintf("[still running after %s; run_id=%s]", elapsed, id)
+	case protocol.Killed:
+		why := cmp.Or(state.KilledFor, unix.SignalName(state.Signal), state.Signal.String())
+		return fmt.Sprintf("[exit killed (%s) after %s; run_id=%s]", why, elapsed, id)
+	}
+	line := fmt.Sprintf("[exit %d in %s; run_id=%s]", state.Code, elapsed, id)
+	if state.Live {
+		line += " but a process that it started is still running"
+	}
+	return line
+}
+
+// Run returns the result that tells the facts.
+func (w Wording) Run(status protocol.Status, run Run) protocol.Result {
+	var text lines
+	text.addIf(run.Command != "", "$ "+run.Command+"\n")
+	text.add(w.StatusLine(run.ID, run.State))
+	if run.State.Survivors != nil {
+		text.addf("[could not kill %s]", strings.Join(run.State.Survivors, ", "))
+	}
+	text.addIf(run.WasOver, "[it had already ended]")
+	text.addIf(run.Unmatched, "[no line has matched until]")
+	if run.CutTo > 0 {
+		text.addf("[max_bytes was cut to %d, the maximum]", run.CutTo)
+	}
+	if run.FollowUp {
+		text.addf("[follow it with wait_until or read_command_tail; end it with stop_command or kill -- -%s]",
+			w.processGroup(run.Group))
+	}
+	text.addIf(run.URLs != nil, "Local URLs: "+strings.Join(run.URLs, " "))
+	text.addIf(run.NothingNew, "[no new output]")
+	for _, output := range run.Outputs {
+		text.addOutput(output)
+	}
+	text.addIf(run.NoMatch, "[no line matches]")
+	_, code := Outcome(run.State)
+	return protocol.Result{Status: status, RunID: run.ID, ExitCode: code, Text: strings.TrimSuffix(text.String(), "\n")}
+}
+
+func (l *lines) addOutput(o Output) {
+	switch {
+	case o.Selection == Matches:
+		l.addMatches(o)
+		return
+	case o.Selection == Page:
+		l.add(o.Skipped)
+		l.addf("--%s offset=%d returned=%d next=%d more=%t--", o.Stream, o.From, o.Next-o.From, o.Next, o.Next < o.Size)
+	case o.Selection == LastLines:
+		l.addf("--%s %d bytes, the last lines--", o.Stream, o.Size)
+	case o.From > 0:
+		l.addf("--%s %d new bytes from offset=%d--", o.Stream, o.Size-o.From, o.From)
+	default:
+		l.addf("--%s %d bytes--", o.Stream, o.Size)
+	}
+	l.add(o.Text)
+}
+
+func (l *lines) addMatches(o Output) {
+	if o.Text != "" {
+		l.addf("--%s, matching lines after their offsets--\n%s", o.Stream, o.Text)
+	}
+	if o.Next < o.Size {
+		l.addf(`[more lines match; go on with stream="%s" offset="%d"]`, o.Stream, o.Next)
+	} else if lost := o.LostTo - o.LostFrom; lost > 0 {
+		l.addf("[%d bytes of %s at offset=%d are not kept, and were not searched]", lost, o.Stream, o.LostFrom)
+	}
+}

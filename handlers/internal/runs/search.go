@@ -1,0 +1,84 @@
+package runs
+
+import (
+	"context"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/shell"
+)
+
+const (
+	// lineEndQuiet is how long an unfinished line has to stay as it is before a
+	// pattern's $ takes it for whole, as a prompt is.
+	lineEndQuiet = 300 * time.Millisecond
+	// stdioBuffer is the block in which C's library writes to a pipe. Output that
+	// stops at a multiple of it has stopped in the middle of a line.
+	stdioBuffer = 4096
+)
+
+// A search looks for a line in all that a run keeps and all that it prints.
+type search struct {
+	matched chan struct{} // closed when a line has matched
+	over    chan struct{} // closed after that, or when none can match any more
+}
+
+// search returns at once, however much there is to read. It ends with the context.
+func (r *Run) search(ctx context.Context, pattern *regexp.Regexp) search {
+	s := search{matched: make(chan struct{}), over: make(chan struct{})}
+	ctx, stop := context.WithCancel(ctx)
+	found := sync.OnceFunc(func() {
+		close(s.matched)
+		stop()
+	})
+	var followers sync.WaitGroup
+	for _, stream := range r.streams() {
+		followers.Go(func() { r.searchStream(ctx, stream, view.NewMatcher(ctx, pattern, r.config.Alias), found) })
+	}
+	go func() {
+		followers.Wait()
+		stop()
+		close(s.over)
+	}()
+	return s
+}
+
+func (r *Run) searchStream(ctx context.Context, stream *shell.Stream, matcher *view.Matcher, found func()) {
+	var candidateEnd atomic.Int64 // of an unfinished line that matches if it is whole; else 0
+	newCandidate := make(chan struct{}, 1)
+	unfollow := stream.Follow(func(offset int64, data []byte) {
+		switch matcher.Feed(offset, data) {
+		case view.Matched:
+			found()
+		case view.MatchedIfLineEnds:
+			candidateEnd.Store(offset + int64(len(data)))
+			select {
+			case newCandidate <- struct{}{}:
+			default:
+			}
+		}
+	})
+	defer unfollow()
+	isLast := func(end int64) bool { return end > 0 && end == stream.Size() }
+	var quiet <-chan time.Time
+	for awaited := int64(0); ; {
+		select {
+		case <-newCandidate:
+			awaited, quiet = candidateEnd.Load(), time.After(lineEndQuiet)
+		case <-quiet:
+			if isLast(awaited) && awaited%stdioBuffer != 0 {
+				found()
+			}
+		case <-r.process.Done():
+			if isLast(candidateEnd.Load()) {
+				found()
+			}
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}

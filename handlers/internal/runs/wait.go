@@ -1,0 +1,99 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"time"
+
+	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// The bounds of a wait.
+const MinWait, MaxWait = time.Second, 600 * time.Second
+
+// WaitLimit returns how long a wait takes at most that asks for the given time.
+func WaitLimit(asked time.Duration) time.Duration { return min(max(asked, MinWait), MaxWait) }
+
+// A Wait is for all of its conditions to hold at once. Without any it is a pause.
+type Wait struct {
+	Limit time.Duration
+	// Run, if set, is reported on. By itself it is the condition that the run
+	// ends; beside others, its end cuts the wait short.
+	Run   *Run
+	Until *regexp.Regexp // a line of Run's output matches
+	Port  int            // accepts a connection on loopback
+	File  string         // exists; as a model writes it
+}
+
+// Wait waits, and reports how that went.
+func (c Caller) Wait(ctx context.Context, wait Wait) protocol.Result {
+	config, started := &c.table.config, time.Now()
+	facts := report.Wait{Asked: wait.Limit, Limit: WaitLimit(wait.Limit)}
+	waiting, stop := context.WithTimeout(ctx, facts.Limit)
+	defer stop()
+	conditions, hopeless := wait.conditions(waiting, config)
+	go func() {
+		awaitClosed(waiting, hopeless)
+		stop()
+	}()
+	if conditions == nil {
+		<-waiting.Done()
+	}
+	facts.Unmet = awaitAll(waiting, conditions)
+	if errors.Is(waiting.Err(), context.Canceled) && hopeless != nil {
+		facts.EndedFirst = wait.Run.id
+	}
+	for _, condition := range conditions {
+		facts.Conditions = append(facts.Conditions, condition.what)
+	}
+	if facts.Unmet == nil && wait.Run != nil && wait.Until != nil {
+		wait.Run.linger(ctx)
+	}
+	facts.Elapsed, facts.Canceled = time.Since(started), ctx.Err() != nil
+	waited := config.Wording.Wait(facts)
+	if wait.Run == nil {
+		return waited
+	}
+	s := wait.Run.snapshot()
+	s.addFollowUp()
+	s.NothingNew = !s.addUnseen(bothStreams, (*view.View).Preview)
+	result := s.result(waited.Status)
+	result.Text = report.Join(waited.Text, result.Text)
+	return result
+}
+
+// conditions also returns a channel that is closed when waiting has lost its
+// point, or nil.
+func (w Wait) conditions(ctx context.Context, config *Config) (all []condition, hopeless <-chan struct{}) {
+	if w.Run != nil {
+		hopeless = w.Run.process.Done()
+	}
+	if w.Run != nil && w.Until != nil {
+		search, searched := w.Run.search(ctx, w.Until), make(chan struct{})
+		go func() {
+			<-search.over
+			awaitClosed(ctx, w.Run.process.Done())
+			close(searched)
+		}()
+		all, hopeless = append(all, closing(report.Condition{Line: w.Until.String()}, search.matched)), searched
+	}
+	if w.Port != 0 {
+		all = append(all, portOpen(w.Port))
+	}
+	if w.File != "" {
+		all = append(all, fileExists(w.File, config.Absolute(w.File)))
+	}
+	if w.Run == nil || all != nil {
+		return all, hopeless
+	}
+	// A build that leaves a daemon behind has still ended. Only a model that
+	// knows of the shell's exit can be waiting for such children.
+	end := w.Run.process.Exited()
+	if w.Run.known().exited {
+		end = w.Run.process.Done()
+	}
+	return []condition{closing(report.Condition{EndOf: w.Run.id}, end)}, nil
+}

@@ -1,0 +1,68 @@
+package secrets
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const (
+	minSecret  = 8
+	minKeyLine = 16
+	maxWord    = 11 // letters; a longer run of them is hardly a plain word
+)
+
+var (
+	secretName = regexp.MustCompile(`(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|` +
+		`(^|_)(PASS|PAT)|_PWD|(API|ACCESS|PRIVATE|SECRET)_?KEY)(_|\d*$)|_(KEY|AUTH)\d*$`)
+	placeName = regexp.MustCompile(`_(FILE|PATH|DIR|NAME)$`)
+)
+
+// secretsAmong picks the secrets out of NAME=value entries by their names.
+func secretsAmong(entries []string) (found []secret) {
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		if value = strings.TrimSpace(value); !isSecretName(name) || !maybeSecret(value) {
+			continue
+		}
+		for _, part := range append(keyLines(value), value) {
+			found = append(found, secret{[]byte(part), "[redacted:" + name + "]"})
+		}
+	}
+	return found
+}
+
+func isSecretName(name string) bool {
+	name = strings.ToUpper(name)
+	return secretName.MatchString(name) && !placeName.MatchString(name)
+}
+
+// maybeSecret spares values that would mask innocent text.
+func maybeSecret(value string) bool {
+	return len(value) >= minSecret && !isPlainWord(value) && !isExistingPath(value)
+}
+
+// keyLines returns the lines of a key that has several, since grep, head or a
+// log's prefix would show them apart.
+func keyLines(value string) (lines []string) {
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); line != value && len(line) >= minKeyLine && !strings.Contains(line, " ") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func isPlainWord(value string) bool {
+	const lower = "abcdefghijklmnopqrstuvwxyz"
+	return len(value) <= maxWord && strings.Trim(strings.ToLower(value[:1])+value[1:], lower) == ""
+}
+
+func isExistingPath(value string) bool {
+	if !filepath.IsAbs(value) {
+		return false
+	}
+	_, err := os.Lstat(value)
+	return err == nil
+}

@@ -1,0 +1,90 @@
+// Package workspace keeps file tools inside one folder, and their writes safe.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/tagrun/tagrun/handlers/internal/report"
+)
+
+const (
+	maxLinks = 40
+	maxPath  = 8 << 10
+)
+
+// A Workspace is a folder. It is safe for concurrent use.
+type Workspace struct {
+	dir  string // absolute, and free of links
+	home string // what ~ stands for; "" if unknown
+}
+
+// New takes a folder's real path.
+func New(dir, home string) *Workspace { return &Workspace{dir: dir, home: home} }
+
+// Absolute resolves a path as a model writes it. It may lie outside.
+func (w *Workspace) Absolute(path string) string {
+	if w.home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return filepath.Join(w.home, path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(w.dir, path)
+}
+
+// Locate returns the name, relative to the workspace, of the file that a path
+// leads to. One that leads outside is a [report.Refusal].
+func (w *Workspace) Locate(path string) (name string, err error) {
+	if path = strings.TrimSpace(path); len(path) > maxPath || strings.HasSuffix(path, "/") {
+		return "", fmt.Errorf("path=%.200q is not the name of a file", path)
+	}
+	// Resolving links here lets a write go through one and not replace it.
+	name, err = filepath.Rel(w.dir, followLinks(w.Absolute(path), maxLinks))
+	if err != nil || !filepath.IsLocal(name) {
+		return "", report.Refusal(fmt.Sprintf("%.200q leads outside the workspace. Use a path inside it.", path))
+	}
+	return name, nil
+}
+
+// followLinks is filepath.EvalSymlinks for a path whose end may not exist.
+func followLinks(path string, links int) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	dir := followLinks(filepath.Dir(path), links)
+	path = filepath.Join(dir, filepath.Base(path))
+	target, err := os.Readlink(path)
+	if err != nil || links == 0 {
+		return path
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(dir, target)
+	}
+	return followLinks(target, links/2)
+}
+
+// within does some work on a located file. The root makes sure that no link was
+// swapped in since. An error names the path as it was given.
+func (w *Workspace) within(path string, work func(root *os.Root, name string) error) error {
+	name, err := w.Locate(path)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(w.dir)
+	if err == nil {
+		defer root.Close()
+		err = work(root, name)
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno // without the system call, and the name of a temporary file
+	}
+	if err != nil {
+		return fmt.Errorf("%.200s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package handlers
+
+import (
+	"os"
+	"time"
+
+	"github.com/tagrun/tagrun/handlers/internal/events"
+	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/runs"
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/shell"
+)
+
+// This file turns a Config into what each part needs. It alone reads Stable.
+
+// alias is what is shown for the workspace's path.
+func (c Config) alias() view.Alias {
+	shown := c.DirAlias
+	if shown == "" && c.Stable {
+		shown = "$WORK"
+	}
+	if shown == "" || c.Dir == "/" {
+		return view.Alias{}
+	}
+	return view.Alias{Real: c.Dir, Shown: shown}
+}
+
+func (c Config) emitter(masker events.Masker) *events.Emitter {
+	return &events.Emitter{Observe: c.OnEvent, Secrets: masker, WholeLines: c.Stable}
+}
+
+// forRuns opens the shell that the table of runs will own.
+func (c Config) forRuns(masker view.Masker, emitter *events.Emitter) (config runs.Config, err error) {
+	config = runs.Config{
+		Env: c.commandEnv(), Policy: c.Policy, Alias: c.alias(), Secrets: masker,
+		Wording: report.Wording{Stable: c.Stable}, OutputWithResults: c.Stable, Linger: 20 * time.Millisecond,
+	}
+	if c.Stable {
+		config.Linger *= 10 // being repeatable matters more than being quick
+	}
+	if c.OnEvent != nil {
+		config.Emit = emitter.Emit
+	}
+	temp := c.getenv("TMPDIR")
+	if _, err := os.Stat(temp); err != nil {
+		temp = "/tmp"
+	}
+	config.Shell, err = shell.New(shell.Config{
+		Spool: max(c.Spool, 0), Lender: c.Lender, Env: config.Env,
+		Sandbox: c.Sandbox, Writable: append([]string{c.Dir, temp}, c.Writable...),
+	})
+	return config, err
+}
