@@ -55,7 +55,7 @@ type Config struct {
 
 	// MaxTurnText, if set, bounds the text that a turn keeps of its results, for
 	// its turn_end event and its End. Later results there only say so; their
-	// own events are whole. Play has a bound of 8 MiB in any case.
+	// own events are whole. Play has a bound of 4 MiB in any case.
 	MaxTurnText int
 
 	// Lender, if set, lends the session its idle helper processes, which makes

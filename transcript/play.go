@@ -11,7 +11,7 @@ import (
 const readAhead = 8 << 20
 
 // playedText is more of a turn's results than any model can be sent.
-const playedText = 8 << 20
+const playedText = 4 << 20
 
 // Play runs a transcript: turns that blocks of results separate. The results go
 // to Config.OnEvent. If the context ends while a read blocks, Play returns and

@@ -83,7 +83,7 @@ func openHost(ctx context.Context, f *flags) (serve func() error, err error) {
 	f.Cards, f.Strict = "never", false
 	ctx, out := newOutput(ctx, f, "")
 	config := f.config()
-	config.MaxTurnText = 8 << 20 // as for a run without --session
+	config.MaxTurnText = 4 << 20 // as for a run without --session
 	config.OnEvent = func(e protocol.Event) {
 		out.observe(e)
 		host.Observe(e)
