@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagrun/tagrun/handlers/internal/synonyms"
 	"github.com/tagrun/tagrun/protocol"
 )
 
@@ -60,9 +61,12 @@ func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) 
 	for _, attr := range call.Attrs {
 		i := slices.IndexFunc(t.Params, func(p Param) bool { return p.isCalled(attr.Name) })
 		switch {
-		case strings.TrimSpace(attr.Value) == "":
+		case i < 0 && strings.TrimSpace(attr.Value) == "", i >= 0 && t.Params[i].isAbsent(attr.Value):
 		case attr.Name == t.Body && call.Body == "":
 			return args, nil, fmt.Errorf("the %s goes between the tags, not in an attribute", t.Body)
+		case i < 0 && t.builtIn && synonyms.ChangesMeaning(t.Name, attr):
+			return args, nil, fmt.Errorf("it has no %.40s, and would do something else than you mean without it; "+
+				"its attributes are %s", attr.Name, strings.Join(t.tag().Params, ", "))
 		case i < 0:
 			unknown = append(unknown, fmt.Sprintf("%.40s", attr.Name))
 		case args.Has(t.Params[i].Name):
@@ -82,6 +86,13 @@ func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) 
 }
 
 func (p Param) isCalled(name string) bool { return name == p.Name || name == p.Alias && name != "" }
+
+// isAbsent also knows how Python and JSON write a number that is not given.
+func (p Param) isAbsent(value string) bool {
+	value = strings.TrimSpace(value)
+	isTyped := p.Type != Text && p.Type != Pattern
+	return value == "" && !p.Exact || isTyped && (value == "None" || value == "null")
+}
 
 func (p Param) parse(raw string) (any, error) {
 	text := strings.TrimSpace(raw)

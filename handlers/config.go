@@ -52,6 +52,11 @@ type Config struct {
 
 	Fenced        protocol.FenceMode
 	StartsInThink bool
+	// Dialect picks the prompt's examples and the framing of results. Under any
+	// but Tags, the names of other hosts' tools work too. All dialects are read,
+	// unless OnlyDialect is set.
+	Dialect     protocol.Dialect
+	OnlyDialect bool
 
 	// MaxTurnText, if set, bounds the text that a turn keeps of its results, for
 	// its turn_end event and its End. Later results there only say so; their
@@ -84,6 +89,12 @@ func (c Config) WithDefaults() (Config, error) {
 	fenceModes := []protocol.FenceMode{"", protocol.FenceAuto, protocol.FenceRun, protocol.FenceSkip}
 	if !slices.Contains(fenceModes, c.Fenced) {
 		return c, fmt.Errorf("unknown fence mode %q", c.Fenced)
+	}
+	dialects := []protocol.Dialect{
+		protocol.Tags, protocol.Function, protocol.Hermes, protocol.GLM, protocol.Invoke, protocol.Native,
+	}
+	if c.Dialect = cmp.Or(c.Dialect, protocol.Tags); !slices.Contains(dialects, c.Dialect) {
+		return c, fmt.Errorf("unknown dialect %q", c.Dialect)
 	}
 	var err error
 	if c.Dir, err = realFolder(cmp.Or(c.Dir, ".")); err != nil {

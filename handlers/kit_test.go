@@ -85,7 +85,7 @@ func TestOverlappingEditsAllLand(t *testing.T) {
 func TestJSONCallsAreAnsweredInJSON(t *testing.T) {
 	f := open(t, Config{})
 	f.expect(protocol.Call{Tool: "read_file", Arguments: []byte(`{"end_line":1}`)}, protocol.Invalid,
-		`path is missing.*form: \{"end_line":40,"path":"notes.txt","start_line":1\}\z`)
+		`path is missing.*form: \{"path": "notes.txt", "start_line": 1, "end_line": 40\}\z`)
 	f.expect(protocol.Call{Tool: "execute_command", Arguments: []byte(`[]`)}, protocol.Invalid, `\A[^<]*not a JSON object[^<]*\z`)
 }
 

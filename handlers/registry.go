@@ -59,15 +59,6 @@ func New(config Config) (*Registry, error) {
 // Tools returns the declarations, the built-in ones first.
 func (r *Registry) Tools() []Tool { return slices.Clone(r.tools) }
 
-// Syntax configures a parser for these tools.
-func (r *Registry) Syntax() protocol.Syntax {
-	syntax := protocol.Syntax{Fenced: r.config.Fenced, StartsInThink: r.config.StartsInThink}
-	for _, tool := range r.tools {
-		syntax.Tags = append(syntax.Tags, tool.tag())
-	}
-	return syntax
-}
-
 // Emit adds an event of the caller's own, such as the model's text, to the
 // session's stream.
 func (r *Registry) Emit(event protocol.Event) { r.events.Emit(event) }

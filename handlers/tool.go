@@ -19,6 +19,8 @@ type Tool struct {
 	Params  []Param
 	// Body names the tool's body, if it takes one.
 	Body string
+	// BodyOptional lets a call do without it.
+	BodyOptional bool
 	// Verbatim keeps the body as written. Otherwise it is trimmed and its
 	// entities are decoded.
 	Verbatim bool
@@ -61,6 +63,7 @@ type Param struct {
 	Type     ParamType
 	Doc      string
 	Required bool
+	Exact    bool     // a Text whose white space counts, so that a blank one is not absent
 	Choices  []string // if set, the only values of a Text, in lower case
 }
 
@@ -94,11 +97,19 @@ func (t Tool) validate() error {
 }
 
 func (t Tool) tag() protocol.Tag {
-	tag := protocol.Tag{Name: t.Name, Aliases: t.Aliases, Body: t.Body, Verbatim: t.Verbatim, Example: t.rightForm()}
+	tag := protocol.Tag{
+		Name: t.Name, Aliases: t.Aliases, Example: t.rightForm(),
+		Body: t.Body, BodyOptional: t.BodyOptional, Verbatim: t.Verbatim,
+	}
 	for _, param := range t.Params {
 		tag.Params = append(tag.Params, param.Name)
 		if param.Alias != "" {
 			tag.Params = append(tag.Params, param.Alias)
+		}
+		if param.Exact {
+			tag.Exact = append(tag.Exact, param.Name)
+		} else if param.Type != Text && param.Type != Pattern {
+			tag.Typed = append(tag.Typed, param.Name)
 		}
 	}
 	return tag

@@ -19,19 +19,27 @@ type trip struct {
 	batch    *Batch
 	call     protocol.Call
 
-	tool            *Tool // nil if there is none of that name
-	malformed       error // why the call's arguments cannot be read
+	tool            *Tool            // nil if there is none of that name
+	dialect         protocol.Dialect // that examples are shown in
+	saysDone        bool             // it is no call, but the model's way to end its work
+	malformed       error            // why the call's arguments cannot be read
 	awaitedApproval time.Duration
 }
 
 // resolve finds the tool, and gives the call the shape that events show.
 func (t *trip) resolve() {
-	if t.tool = t.registry.tools.find(strings.ToLower(t.call.Tool)); t.tool == nil {
-		return
-	}
-	t.call.Tool = t.tool.Name
+	t.dialect = t.registry.config.Dialect
 	if t.call.Arguments != nil {
-		t.call, t.malformed = t.tool.withArguments(t.call)
+		resolved, err := t.registry.Syntax().Resolve(t.call)
+		t.dialect, t.malformed, t.saysDone = protocol.Native, err, resolved.Tool == ""
+		if !t.saysDone {
+			t.call = resolved
+		}
+	}
+	if t.tool = t.registry.findTool(strings.ToLower(t.call.Tool)); t.tool != nil {
+		t.call.Tool = t.tool.Name
+		respelled, err := t.tool.respell(t.call)
+		t.call, t.malformed = respelled, cmp.Or(t.malformed, err)
 	}
 }
 
@@ -45,11 +53,16 @@ func (t *trip) travel(ctx context.Context) (result protocol.Result) {
 	if ctx.Err() != nil || t.registry.open.Err() != nil {
 		return report.NotStarted()
 	}
-	if t.tool == nil {
+	switch {
+	case t.saysDone:
+		return protocol.Result{Text: "Noted."}
+	case t.tool == nil && t.malformed != nil:
+		return report.Unreadable(t.call.Tool, t.malformed)
+	case t.tool == nil:
 		return report.UnknownTool(t.call.Tool, t.registry.tools.names())
 	}
 	if overdue := t.batch.runs.Overdue(); overdue != "" && t.tool.Mutates && t.batch.Live {
-		return report.Premature(t.tool.Name, overdue, `<wait_until run_id="`+overdue+`"/>`)
+		return report.Premature(t.tool.Name, overdue, t.dialect.Example(waitFor(overdue)))
 	}
 	args, unknown, err := t.tool.bind(t.call)
 	args.kit = t.registry.kitFor(t.batch, t.call)
@@ -57,20 +70,12 @@ func (t *trip) travel(ctx context.Context) (result protocol.Result) {
 		err = t.tool.Check(args)
 	}
 	if err != nil {
-		result = report.Rejected(t.tool.Name, err, t.rightForm())
+		result = report.Rejected(t.tool.Name, err, t.dialect.Example(t.tool.tag()))
 	} else {
 		result = t.approveAndRun(ctx, args)
 	}
 	result.Text = report.Join(result.Text, report.Ignored(unknown))
 	return result
-}
-
-// rightForm is the tool's example, in the form that the call came in.
-func (t *trip) rightForm() string {
-	if t.call.Arguments != nil {
-		return t.tool.argumentsOf(t.tool.exampleCall())
-	}
-	return t.tool.rightForm()
 }
 
 func (t *trip) approveAndRun(ctx context.Context, args Args) protocol.Result {

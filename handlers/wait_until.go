@@ -66,3 +66,8 @@ func (c Config) WaitTime(call protocol.Call) time.Duration {
 	args, _, _ := waitUntil(c).bind(call) // a call that is invalid does not wait
 	return runs.WaitLimit(cmp.Or(args.Duration("duration"), c.WaitLimit, defaultWaitLimit))
 }
+
+// waitFor is a tag whose example waits for a run.
+func waitFor(runID string) protocol.Tag {
+	return protocol.Tag{Name: "wait_until", Params: []string{"run_id"}, Example: `<wait_until run_id="` + runID + `"/>`}
+}

@@ -116,6 +116,10 @@ func BenchmarkScaling(b *testing.B) {
 		{"tags-after-a-backtick", "`", "<list_recent_commands/>"},
 		{"almost-closing-cdata", "<write_file><![CDATA[", "]]></write_fil>]] "},
 		{"reopened-child", "<write_file><content>", "</content>x"},
+		{"reopened-value", "<function=write_file><parameter=content>", "<parameter=a></parameter>x"},
+		{"wrappers", "", "<tool_call>\n"},
+		{"open-json", "<tool_call>", `{"a":[`},
+		{"open-stranger", "<execute_comand>", "<a> </execute_comman "},
 		{"blanks", "<execute_command>", " "},
 	} {
 		for _, size := range []int{1e5, 1e6} {

@@ -237,13 +237,15 @@ func (p *Parser) adoptChildren() {
 		case child.name == c.tag.Body:
 			c.call.Body = c.decodeBody(child.text, child.cdata)
 			bodies++
+		case slices.Contains(c.tag.Exact, child.name):
+			c.setAttr(child.name, withoutFrame(child.text))
 		case child.cdata:
 			c.setAttr(child.name, trimLines(child.text))
 		default:
 			c.setAttr(child.name, decodeEntities(trimLines(child.text)))
 		}
 	}
-	if c.tag.Body != "" && bodies != 1 {
+	if c.tag.Body != "" && bodies != 1 && (bodies > 1 || !c.tag.BodyOptional) {
 		c.fail("it needs exactly one <%s>", c.tag.Body)
 	}
 }

@@ -40,6 +40,11 @@ type Tag struct {
 	// Verbatim keeps the body as it is, as a file's content needs. Otherwise
 	// it is read as a command: trimmed, with its entities decoded.
 	Verbatim bool
+	// BodyOptional says that a call may do without the body.
+	BodyOptional bool
+	// Exact names the parameters whose white space counts, and Typed those that
+	// JSON writes as numbers or booleans.
+	Exact, Typed []string
 	// Example is a correct call, quoted to the model after a faulty one.
 	Example string
 }

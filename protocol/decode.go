@@ -19,6 +19,16 @@ func (c *callReader) decodeBody(text string, cdata bool) string {
 	return decodeCommand(trimLines(text))
 }
 
+// withoutFrame drops at most one line break at each end of a value.
+func withoutFrame(text string) string {
+	for _, lineBreak := range []string{"\r\n", "\n"} {
+		if rest, framed := strings.CutPrefix(text, lineBreak); framed {
+			return strings.TrimSuffix(rest, lineBreak)
+		}
+	}
+	return strings.TrimSuffix(text, "\n")
+}
+
 func trimLines(text string) string {
 	text = strings.TrimSpace(text)
 	if strings.IndexByte(text, '\r') < 0 {
@@ -159,7 +169,7 @@ func holdsOpener(text, name string) bool {
 
 // swallowsCall reports whether the text of a CDATA body has a "]]>" that was
 // meant to end it, and after that a call with a CDATA section of its own.
-func (v vocabulary) swallowsCall(text string) bool {
+func (v *vocabulary) swallowsCall(text string) bool {
 	sections := strings.Split(text, cdataEnd)
 	for i, section := range sections[1:] {
 		before, _, opensCDATA := strings.Cut(section, cdataStart)
@@ -173,7 +183,7 @@ func (v vocabulary) swallowsCall(text string) bool {
 				continue
 			}
 		}
-		for _, known := range v {
+		for _, known := range v.all {
 			if known.role == toolRole && holdsOpener(before, known.name) {
 				return true
 			}

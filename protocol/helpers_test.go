@@ -29,7 +29,7 @@ type parsed struct {
 }
 
 func parseChunks(syntax Syntax, chunks ...string) parsed {
-	syntax.Tags = testTags
+	syntax.Tags, syntax.Strangers = testTags, map[string]string{"bash": "Use execute_command.", "shell": "Likewise."}
 	var out parsed
 	var prose, source strings.Builder
 	p := NewParser(syntax, func(t Token) {

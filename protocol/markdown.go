@@ -13,12 +13,13 @@ type run struct {
 	char   byte
 	length int
 	after  byte // the byte before it, blanks aside
+	indent int  // those blanks
 }
 
 func (r run) startsLine() bool { return r.after == '\n' }
 
 func (p *Parser) beginRun() {
-	p.turn.run = run{char: p.buf[p.pos], after: p.markBefore(p.pos)}
+	p.turn.run = run{char: p.buf[p.pos], after: p.markBefore(p.pos), indent: p.blanksBefore(p.pos)}
 	p.state = (*Parser).scanRun
 }
 
@@ -57,8 +58,14 @@ func (p *Parser) atPossibleFence() bool {
 		}
 		stop = '\n'
 	}
+	underlines, certain := p.isUnderline(info)
+	if !certain {
+		return false
+	}
 	p.state = (*Parser).scanProse
 	switch {
+	case underlines:
+		p.sawProse()
 	case (isLineEnd(stop) || t.run.char == '~') && p.applyFence(t.run, info):
 		p.pos += len(info)
 	case t.run.startsLine() && stop != '`':
@@ -72,6 +79,27 @@ func (p *Parser) atPossibleFence() bool {
 		p.openSpan(run{})
 	}
 	return true
+}
+
+// isUnderline tells the tildes that a compiler puts under a word from a fence in
+// a list item, which names a language or is followed by a line as far indented.
+func (p *Parser) isUnderline(info string) (underlines, certain bool) {
+	r, fence := p.turn.run, p.turn.fence
+	switch {
+	case r.char != '~' || r.indent == 0:
+		return false, true
+	case fence.length > 0:
+		return r.indent > fence.indent+3, true
+	case strings.Trim(info, spaces) != "":
+		return !isLanguage(info), true
+	}
+	ahead := p.buf[p.pos+len(info) : min(len(p.buf), p.pos+2*maxFenceInfo)]
+	next := strings.TrimPrefix(strings.TrimPrefix(ahead, "\r"), "\n")
+	text := strings.TrimLeft(next, " \t")
+	if text == "" {
+		return true, p.atEOF || len(info)+len(ahead) == 2*maxFenceInfo
+	}
+	return isLineEnd(text[0]) || len(next)-len(text) < r.indent, true
 }
 
 // applyFence opens or closes a fence and reports whether r is a fence line.

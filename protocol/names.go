@@ -1,5 +1,10 @@
 package protocol
 
+import (
+	"slices"
+	"strings"
+)
+
 const (
 	maxName    = 64
 	maxTagRest = 512 // bounds the look-ahead for the end of a tag that is no call
@@ -12,6 +17,8 @@ const (
 	toolRole tagRole = iota
 	thinkRole
 	resultsRole
+	openerRole  // starts a call in another dialect
+	wrapperRole // stands around such calls, or starts one
 )
 
 type knownName struct {
@@ -20,27 +27,66 @@ type knownName struct {
 	tag  *Tag // for toolRole
 }
 
-// A vocabulary is a list, not a map: it is short, and matching in place
+// A vocabulary is lists, not a map: they are short, and matching in place
 // spares lower-casing every tag in the prose.
-type vocabulary []knownName
-
-func newVocabulary(tags []Tag) vocabulary {
-	v := make(vocabulary, 0, len(tags)+8)
-	for i := range tags {
-		v = append(v, knownName{tags[i].Name, toolRole, &tags[i]})
-		for _, alias := range tags[i].Aliases {
-			v = append(v, knownName{alias, toolRole, &tags[i]})
-		}
-	}
-	return append(v,
-		knownName{name: "think", role: thinkRole}, knownName{name: "thinking", role: thinkRole},
-		knownName{name: "tool_result", role: resultsRole}, knownName{name: "tool_results", role: resultsRole})
+type vocabulary struct {
+	all      []knownName
+	byLength [maxName + 1]uint64 // a bit for each first letter that such a name has
 }
 
-func (v vocabulary) find(name string) *knownName {
-	for i := range v {
-		if sameName(name, v[i].name) {
-			return &v[i]
+var thinkingNames = strings.Fields(`think thinking thought thoughts reasoning reflection scratchpad inner_monologue
+	internal_monologue chain_of_thought`)
+
+func newVocabulary(syntax *Syntax) *vocabulary {
+	v := &vocabulary{all: make([]knownName, 0, len(syntax.Tags)+24)}
+	for i := range syntax.Tags {
+		if tag := &syntax.Tags[i]; syntax.reads(Tags) {
+			v.add(toolRole, tag, tag.Name)
+			v.add(toolRole, tag, tag.Aliases...)
+		}
+	}
+	v.add(thinkRole, nil, thinkingNames...)
+	v.add(resultsRole, nil, "tool_result", "tool_results")
+	if syntax.reads(Function) || syntax.reads(Hermes) || syntax.reads(GLM) || syntax.reads(Invoke) {
+		v.add(resultsRole, nil, "tool_response", "function_results")
+		v.add(openerRole, nil, functionName, "invoke")
+		v.add(wrapperRole, nil, "tool_call", "tool_calls", "function_calls")
+	}
+	return v
+}
+
+func (v *vocabulary) add(role tagRole, tag *Tag, names ...string) {
+	for _, name := range names {
+		if name != "" && len(name) <= maxName {
+			v.all = append(v.all, knownName{name, role, tag})
+			v.byLength[len(name)] |= initialBit(name)
+		}
+	}
+}
+
+func initialBit(name string) uint64 { return 1 << ((name[0] | 0x20) % 64) }
+
+// find prefers a tool, which keeps its name whatever else that may mean.
+func (v *vocabulary) find(name string) *knownName {
+	if name == "" || v.byLength[len(name)]&initialBit(name) == 0 {
+		return nil
+	}
+	for i := range v.all {
+		if sameName(name, v.all[i].name) {
+			return &v.all[i]
+		}
+	}
+	return nil
+}
+
+// findForeign is find for a head that is known to be no tool's.
+func (v *vocabulary) findForeign(head tagHead) *knownName {
+	if head.prefix == dsml && sameName(head.name, "calls") {
+		head.name = "tool_calls"
+	}
+	for i := range v.all {
+		if v.all[i].role != toolRole && sameName(head.name, v.all[i].name) {
+			return &v.all[i]
 		}
 	}
 	return nil
@@ -51,6 +97,41 @@ type tagHead struct {
 	name    string // as written; empty if there is no tag
 	closing bool
 	length  int
+	prefix  string // in lower case, such as "seed" in <seed:think>; only readAnyHead sets it
+}
+
+// Other prefixes belong to XML of the user's own.
+var modelPrefixes = []string{"seed", "minimax", "mm", "antml"}
+
+// readAnyHead also reads the heads of other dialects: those with a prefix, and
+// those that an equals sign follows.
+func readAnyHead(s string, atEOF bool) (head tagHead, certain bool) {
+	from := 1
+	if head.closing = strings.HasPrefix(s, "</"); head.closing {
+		from++
+	}
+	if from == len(s) {
+		return tagHead{}, atEOF
+	}
+	mark, certain := readDSMLMark(s[from:], atEOF)
+	if !certain {
+		return tagHead{}, false
+	} else if mark > 0 {
+		head.prefix, from = dsml, from+mark
+	}
+	for end := from; end < min(len(s), maxName); end++ {
+		switch c := s[end]; {
+		case nameBytes[c]:
+		case c == ':' && head.prefix == "" && slices.Contains(modelPrefixes, strings.ToLower(s[from:end])):
+			head.prefix, from = strings.ToLower(s[from:end]), end+1
+		case c == '>' || c == '/' || c == '=' || isSpace(c):
+			head.name, head.length = s[from:end], end
+			return head, true
+		default:
+			return tagHead{}, true
+		}
+	}
+	return tagHead{}, atEOF || len(s) >= maxName
 }
 
 // readHead reads the head at the start of s, which begins with '<'. It is not

@@ -31,12 +31,10 @@ func (p *Parser) atResults(known *knownName, head tagHead) bool {
 		return false
 	}
 	p.switchTo(ResultsToken, (*Parser).scanProse)
-	p.endTurn()
 	if p.syntax.Live {
-		p.report(SkippedToken, &Call{Tool: known.name, Line: p.lineAt(p.pos)}, inventedResult)
-		p.state = (*Parser).scanAfterCut
-		return true
+		return p.cutAtInventedResult(known.name)
 	}
+	p.endTurn()
 	p.emit(Token{Kind: TurnEndToken})
 	if found && strings.HasSuffix(rest, "/") {
 		p.pos += head.length + len(rest) + 1
@@ -44,6 +42,13 @@ func (p *Parser) atResults(known *knownName, head tagHead) bool {
 	} else {
 		p.beginOpaque(opaqueZone{results: known.name}, head.length)
 	}
+	return true
+}
+
+func (p *Parser) cutAtInventedResult(name string) bool {
+	p.endTurn()
+	p.report(SkippedToken, &Call{Tool: name, Line: p.lineAt(p.pos)}, inventedResult)
+	p.state = (*Parser).scanAfterCut
 	return true
 }
 
@@ -87,7 +92,7 @@ func (p *Parser) scanOpaque() bool {
 
 func (p *Parser) atAngleInOpaque() (ended, certain bool) {
 	z := &p.opaque
-	head, certain := readHead(p.buf[p.pos:], p.atEOF)
+	head, certain := readAnyHead(p.buf[p.pos:], p.atEOF)
 	if !certain {
 		return false, false
 	}
@@ -97,7 +102,7 @@ func (p *Parser) atAngleInOpaque() (ended, certain bool) {
 		switch {
 		case !cdataCertain || !closerCertain:
 			return false, false
-		case cdata:
+		case cdata && strings.HasPrefix(z.results, "tool_result"): // other framings have no CDATA
 			z.end = cdataEnd
 		case closer.closing && sameName(closer.name, z.results):
 			p.pos += closer.length
@@ -111,6 +116,10 @@ func (p *Parser) atAngleInOpaque() (ended, certain bool) {
 		} else if known.role == resultsRole && z.comment && p.separatesTurns() {
 			ended := p.atResults(known, head)
 			return ended, ended
+		} else if start, certain := p.peekOpening(known, head); !certain {
+			return false, false
+		} else if start.form != nil {
+			z.hidden = noteCall(z.hidden, &Call{Tool: start.tool, Line: p.lineAt(p.pos)})
 		}
 	}
 	p.pos++

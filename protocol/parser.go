@@ -33,6 +33,18 @@ type Syntax struct {
 	// <tool_result> in it is invented and cuts the turn. Otherwise the input is
 	// a transcript, in which such blocks separate the turns.
 	Live bool
+
+	// Dialect is the one that examples are shown in. With OnlyDialect, calls in
+	// any other are prose.
+	Dialect     Dialect
+	OnlyDialect bool
+	// Translate, if set, gets each call that is not a tool's own tag, with all
+	// its arguments in Attrs, and returns the call that is meant. An error makes
+	// the call invalid, and a call without a Tool makes it prose.
+	Translate func(Call) (Call, error)
+	// Strangers are other hosts' tools, with the nearest way to do each here. At
+	// the start of a line, such a tag is an invalid call.
+	Strangers map[string]string
 }
 
 // A TokenKind says what a [Token] is.
@@ -62,7 +74,7 @@ type Token struct {
 // changes only how Text is cut into tokens.
 type Parser struct {
 	syntax Syntax
-	names  vocabulary
+	names  *vocabulary
 	emit   func(Token)
 
 	// state consumes input. It returns false when it needs more.
@@ -78,22 +90,26 @@ type Parser struct {
 	pos       int       // the first byte not yet scanned
 	textKind  TokenKind // what buf[start:pos] is
 	before    byte      // the last byte before the window, blanks aside
+	blanks    int       // how many follow it there
 	line      int       // the line that buf[counted] is on
 	counted   int
 	nextCR    int                  // none lies between counted and here
 	countedCR bool                 // the byte before that is a CR
 	marks     [len(proseMarks)]int // none of each mark lies between pos and here
 
-	turn   turnState
-	opaque opaqueZone
-	call   callReader
-	spare  []callStorage
+	turn     turnState
+	opaque   opaqueZone
+	call     callReader
+	foreign  foreignReader
+	skipping skipping
+	spare    []callStorage
 }
 
 // NewParser returns a parser that hands each token to emit as soon as it is
 // certain, from within Write and Close.
 func NewParser(syntax Syntax, emit func(Token)) *Parser {
-	p := &Parser{syntax: syntax, names: newVocabulary(syntax.Tags), emit: emit, before: '\n', line: 1}
+	p := &Parser{syntax: syntax, emit: emit, before: '\n', line: 1}
+	p.names = newVocabulary(&p.syntax)
 	p.beginTurn()
 	p.state = (*Parser).scanProse
 	return p
@@ -143,7 +159,7 @@ func (p *Parser) Close() error {
 // slideWindow starts a new window that holds only the unemitted input.
 func (p *Parser) slideWindow(incoming int) {
 	pending := p.buf[p.start:]
-	p.before = p.markBefore(p.start)
+	p.before, p.blanks = p.markBefore(p.start), p.blanksBefore(p.start)
 	p.lineAt(p.start)
 	p.window = strings.Builder{}
 	p.window.Grow(min(4*len(pending), max(len(pending)+maxPiece, maxCall)) + max(incoming, minWindow))
@@ -195,18 +211,19 @@ func (p *Parser) lineAt(index int) int {
 	if p.countedCR && text[0] == '\n' {
 		p.line--
 	}
-	if p.findNext(&p.nextCR, p.counted, '\r') < index {
+	if p.findNext(&p.nextCR, p.counted, '\r', index) < index {
 		p.line += strings.Count(text, "\r") - strings.Count(text, "\r\n")
 	}
 	p.counted, p.countedCR = index, text[len(text)-1] == '\r'
 	return p.line
 }
 
-// findNext returns the index of the first c at or after from, or the window's
-// end. It goes on from the last answer, so a rare byte costs one search.
-func (p *Parser) findNext(last *int, from int, c byte) int {
+// findNext returns the index of the first c at or after from, or one at or past
+// limit if none lies before that. It goes on from the last answer, so each byte
+// is searched once.
+func (p *Parser) findNext(last *int, from int, c byte, limit int) int {
 	at := max(*last, from)
-	if at < len(p.buf) && p.buf[at] != c {
+	if at < limit && p.buf[at] != c {
 		if i := strings.IndexByte(p.buf[at:], c); i >= 0 {
 			at += i
 		} else {
@@ -228,6 +245,15 @@ func (p *Parser) markBefore(index int) byte {
 		}
 	}
 	return p.before
+}
+
+// blanksBefore counts the spaces and tabs before index.
+func (p *Parser) blanksBefore(index int) int {
+	blanks := index - len(strings.TrimRight(p.buf[:index], " \t"))
+	if blanks == index {
+		return blanks + p.blanks
+	}
+	return blanks
 }
 
 // sees reports whether the unscanned input starts with prefix, and whether

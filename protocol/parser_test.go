@@ -79,7 +79,7 @@ func TestVerdicts(t *testing.T) {
 		name, input, want string
 		syntax            Syntax
 	}{
-		{name: "near misses", input: "<execute_commands>a</execute_commands> < execute_command> <execute_comm"},
+		{name: "near misses", input: "So <execute_commands>a</execute_commands> < execute_command> <execute_comm"},
 		{name: "double backticks", input: "´´ ´ {a} ´´ {b}", want: "run:b"},
 		{name: "triple backticks on one line", input: "´´´{a}´´´\n{b}", want: "run:b"},
 		{name: "open backtick", input: "it´s {a}\n{b}", want: "skipped run:b"},

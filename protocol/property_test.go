@@ -26,6 +26,13 @@ var fragments = []string{
 	"<wait_until ", "<wait_until>", "</wait_until>", "<list_recent_commands>", "<command>", "</command>", "<content>", "</content>",
 	"<![CDATA[", "]]>", "]]", "]", "<think>", "</think>", "<!--", "-->", "<tool_results>", "</tool_results>", "<tool_result/>",
 	"`", "``", "```", "~~~", "\n", "\r\n", "\r", " ", "\t", "\"", "'", "“", "”", "<", ">", "/>", "=", "&", "&amp;", "a", "xml", "世",
+	"<tool_call>", "</tool_call>", "<seed:tool_call>", "<function_calls>", "</function_calls>", "<tool_response>", "</tool_response>",
+	"<function=execute_command>", "</function>", "<parameter=command>", "</parameter>", "<parameter=cwd>",
+	`<invoke name="execute_command">`, "</invoke>", `<parameter name="command">`,
+	`<｜DSML｜invoke name="execute_command">`, `<｜DSML｜parameter name="command" string="false">`, "</｜DSML｜parameter>", "<|",
+	"execute_command", "<arg_key>command</arg_key>", "<arg_value>", "</arg_value>",
+	`{"name":"execute_command","arguments":{"command":"`, `"}}`, "{", "}", "\\",
+	"<bash>", "</bash>", "<execute_comand>", "[THINK]", "[/THINK]", "[", "<seed:think>", "OBSERVATION:",
 }
 
 func textOfFragments() *rapid.Generator[string] {
@@ -34,6 +41,7 @@ func textOfFragments() *rapid.Generator[string] {
 
 func checkChunking(t interface{ Fatalf(string, ...any) }, input string, size int, options uint8) {
 	syntax := Syntax{Live: options&1 != 0, StartsInThink: options&6 == 6, Fenced: []FenceMode{"", FenceAuto, FenceRun, FenceSkip}[options>>3&3]}
+	syntax.OnlyDialect, syntax.Dialect = options&0x60 == 0x60, []Dialect{Tags, Function, Hermes, GLM, Invoke}[len(input)%5]
 	whole := parseChunks(syntax, input)
 	if whole.Source != input {
 		t.Fatalf("tokens add up to %q", whole.Source)
@@ -55,6 +63,9 @@ func FuzzParser(f *testing.F) {
 	f.Add(strings.Join(fragments, ""), uint8(1), uint8(0))
 	for _, fragment := range fragments {
 		f.Add(shorthand.Replace("´´´\n{a}\n")+fragment+shorthand.Replace("{<![CDATA[b]]>}"), uint8(0), uint8(0))
+	}
+	for _, write := range writers {
+		f.Add(write("execute_command", []Attr{{"command", "ls"}, {"cwd", "a"}}), uint8(0), uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, input string, size, options uint8) {
 		if options&0x80 != 0 {

@@ -6,7 +6,7 @@ import "strings"
 // mention or a call. Reading a call is the job of opener.go and body.go.
 
 // proseMarks are the only bytes that can change what prose means.
-const proseMarks = "<`~"
+const proseMarks = "<`~["
 
 var isProseMark = byteSet(proseMarks)
 
@@ -20,7 +20,9 @@ func (p *Parser) scanProse() bool {
 		if mark == len(p.buf) {
 			return false
 		}
-		if p.buf[mark] != '<' {
+		if p.buf[mark] == '[' {
+			return p.atBracket()
+		} else if p.buf[mark] != '<' {
 			p.beginRun()
 			return true
 		}
@@ -29,6 +31,15 @@ func (p *Parser) scanProse() bool {
 			return false
 		}
 		if known := p.names.find(head.name); known != nil {
+			return p.atKnownTag(known, head)
+		}
+		if head.name != "" {
+			if taken, certain := p.atUnknownTag(head); taken || !certain {
+				return certain
+			}
+		} else if head, certain = readAnyHead(p.buf[mark:], p.atEOF); !certain {
+			return false
+		} else if known := p.names.findForeign(head); known != nil {
 			return p.atKnownTag(known, head)
 		}
 		comment, certain := p.sees(commentStart)
@@ -47,7 +58,7 @@ func (p *Parser) scanProse() bool {
 // nextMark returns the index of the next prose mark, or the window's end.
 func (p *Parser) nextMark() int {
 	buf, next := p.buf, p.pos
-	// A mark is often close, and then a loop beats three searches.
+	// A mark is often close, and then a loop beats a search for each.
 	for near := min(len(buf), next+8); next < near; next++ {
 		if isProseMark[buf[next]] {
 			return next
@@ -56,7 +67,12 @@ func (p *Parser) nextMark() int {
 	if next == len(buf) {
 		return next
 	}
-	return min(p.findNext(&p.marks[0], next, proseMarks[0]), p.findNext(&p.marks[1], next, proseMarks[1]), p.findNext(&p.marks[2], next, proseMarks[2]))
+	// No mark matters beyond the nearest, which often spares the others a search.
+	nearest := p.findNext(&p.marks[0], next, proseMarks[0], len(buf))
+	for i := 1; i < len(proseMarks); i++ {
+		nearest = min(nearest, p.findNext(&p.marks[i], next, proseMarks[i], nearest))
+	}
+	return nearest
 }
 
 // inspectPlainText looks at the text up to end for the two things that matter
@@ -86,6 +102,8 @@ func (p *Parser) atKnownTag(known *knownName, head tagHead) bool {
 		return p.atThinkTag(known, head)
 	case known.role == resultsRole && !head.closing:
 		return p.atResults(known, head)
+	case known.role == openerRole || known.role == wrapperRole:
+		return p.atForeignTag(known, head)
 	case known.role == toolRole && p.turn.thinking != "":
 		return p.atToolTagInThought(known, head)
 	case known.role == toolRole && !head.closing:
@@ -118,64 +136,4 @@ func (p *Parser) atNeedlessCloser() bool {
 	p.pos += closer.length
 	p.switchTo(ProseToken, (*Parser).scanProse)
 	return true
-}
-
-func (p *Parser) atThinkTag(known *knownName, head tagHead) bool {
-	rest, found, certain := tagRest(p.buf[p.pos+head.length:], p.atEOF)
-	if !certain {
-		return false
-	}
-	isTag := found && !strings.HasSuffix(rest, "/") && (strings.Trim(rest, spaces) == "" || strings.Contains(rest, "="))
-	p.passAsProse(head.length)
-	t := &p.turn
-	switch {
-	case !isTag:
-	case !head.closing && t.thinking == "":
-		t.thinking, t.fenceOutside, t.fence = known.name, t.fence, run{}
-	case head.closing && (t.thinking == known.name || t.thinking == anyThinkTag):
-		t.thinking, t.fence, t.span = "", t.fenceOutside, 0
-		t.drafting = nil
-	}
-	return true
-}
-
-// atToolTagInThought notes a call without reading it: thoughts are full of
-// lone opening tags, and reading one would swallow the end of the thought.
-func (p *Parser) atToolTagInThought(known *knownName, head tagHead) bool {
-	t := &p.turn
-	if head.closing {
-		if t.drafting != nil && t.drafting.Tool == known.tag.Name {
-			t.weighed, t.drafting = noteCall(t.weighed, t.drafting), nil
-		}
-		return p.passAsProse(head.length)
-	}
-	rest, found, certain := tagRest(p.buf[p.pos+head.length:], p.atEOF)
-	if !certain {
-		return false
-	}
-	call := &Call{Tool: known.tag.Name, Line: p.lineAt(p.pos)}
-	if known.tag.Body == "" && (rest != "" || len(known.tag.Params) == 0) {
-		t.weighed = noteCall(t.weighed, call)
-	} else {
-		t.drafting = call
-	}
-	if found && known.tag.Body != "" {
-		p.state = (*Parser).scanDraftBody
-		return p.passAsProse(head.length + len(rest) + 1)
-	}
-	return p.passAsProse(head.length)
-}
-
-// scanDraftBody keeps a </think> inside a draft's CDATA from ending the thought.
-func (p *Parser) scanDraftBody() bool {
-	if !p.skipSpace() {
-		return false
-	}
-	cdata, certain := p.sees(cdataStart)
-	if cdata {
-		p.beginOpaque(opaqueZone{end: "]]"}, len(cdataStart))
-	} else if certain {
-		p.state = (*Parser).scanProse
-	}
-	return certain
 }

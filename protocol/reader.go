@@ -11,11 +11,11 @@ const (
 // A callReader holds the call being read. Its indexes count from the call's
 // first byte, so they survive the window's sliding.
 type callReader struct {
-	*knownName
-	call    *Call
-	fault   string // the first thing found wrong
-	dropped int    // bytes let go because the call is oversize
-	from    int    // where the current name, value or content starts
+	*knownName // nil unless the call is a tool's own tag
+	call       *Call
+	fault      string // the first thing found wrong
+	dropped    int    // bytes let go because the call is oversize
+	from       int    // where the current name, value or content starts
 
 	attr       string // the attribute whose value is being read
 	quote      quotePair
@@ -35,7 +35,14 @@ type callStorage struct {
 }
 
 func (p *Parser) beginCall(known *knownName, head tagHead) {
-	p.switchTo(MarkupToken, (*Parser).scanAttrGap)
+	p.beginReading(known.tag.Name, (*Parser).scanAttrGap)
+	p.call.knownName = known
+	p.pos += head.length
+}
+
+// beginReading starts a call in any dialect at pos.
+func (p *Parser) beginReading(tool string, state func(*Parser) bool) {
+	p.switchTo(MarkupToken, state)
 	if p.turn.fence.length == 0 && p.turn.span == 0 {
 		p.releaseHeld()
 	}
@@ -44,10 +51,9 @@ func (p *Parser) beginCall(known *knownName, head tagHead) {
 	}
 	storage := &p.spare[0]
 	p.spare = p.spare[1:]
-	storage.call.Tool, storage.call.Line = known.tag.Name, p.lineAt(p.pos)
-	p.call = callReader{knownName: known, call: &storage.call, spareAttrs: storage.attrs[:0]}
+	storage.call.Tool, storage.call.Line = tool, p.lineAt(p.pos)
+	p.call = callReader{call: &storage.call, spareAttrs: storage.attrs[:0]}
 	p.turn.needlessCloser = nil
-	p.pos += head.length
 }
 
 func (p *Parser) markFrom() { p.call.from = p.pos - p.start }
@@ -99,6 +105,15 @@ func (p *Parser) dropOversize() {
 func (p *Parser) finishCutOffCall() {
 	c := &p.call
 	switch {
+	case c.knownName == nil:
+		p.noteName(p.marked(p.pos))
+		if list := &p.foreign.list; list.inValue {
+			c.fail("it is cut off: the input ends inside the value of %.64s, or text follows that value",
+				list.arguments[len(list.arguments)-1].name)
+		}
+		c.fail("it is cut off: the input ends before the call is closed")
+		p.finishForeign()
+		return
 	case c.quote.open != "":
 		c.fail("the quote around its %.64s never closes", c.attr)
 	case c.cdata:
@@ -109,7 +124,11 @@ func (p *Parser) finishCutOffCall() {
 	p.finishCall()
 }
 
-func (p *Parser) finishCall() bool {
+func (p *Parser) finishCall() bool { return p.conclude(p.call.call.Tool) }
+
+// conclude gives the verdict on a call in any dialect. A faulty one is shown the
+// form of the given tool.
+func (p *Parser) conclude(tool string) bool {
 	c := &p.call
 	if c.dropped+p.pos-p.start > maxCall {
 		c.fault = fmt.Sprintf("it is larger than the limit of %d MiB for one call; send it in smaller parts", maxCall>>20)
@@ -117,7 +136,7 @@ func (p *Parser) finishCall() bool {
 	verdict := Token{Kind: CallToken, Call: c.call}
 	if c.fault != "" {
 		verdict = problem(InvalidToken, &Call{Tool: c.call.Tool, Line: c.call.Line},
-			c.fault+". Nothing in it was run. The right form: "+c.tag.Example)
+			c.fault+". Nothing in it was run. The right form: "+p.rightForm(tool))
 	}
 	p.switchTo(ProseToken, (*Parser).scanProse)
 	p.deliver(verdict)

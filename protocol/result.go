@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"encoding/xml"
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -39,19 +40,9 @@ const (
 	BlockEnd   = "</tool_results>\n"
 )
 
-// Block returns the text that answers a turn, or "" if it had no results.
-func Block(results []Result) string {
-	if len(results) == 0 {
-		return ""
-	}
-	var b strings.Builder
-	b.WriteString(BlockStart)
-	for _, r := range results {
-		b.WriteString(r.XML())
-	}
-	b.WriteString(BlockEnd)
-	return b.String()
-}
+// Block returns the text that answers a turn in the dialect Tags, or "" if it
+// had no results.
+func Block(results []Result) string { return Tags.Block(results) }
 
 // XML returns the result as a well-formed element, whatever its text holds.
 func (r Result) XML() string {
@@ -78,4 +69,34 @@ func printable(r rune) rune {
 		return unicode.ReplacementChar
 	}
 	return r
+}
+
+func readXMLBlocks(text string) ([][]Result, error) {
+	var document struct {
+		Blocks []struct {
+			Results []struct {
+				Tool   string `xml:"tool,attr"`
+				Status Status `xml:"status,attr"`
+				RunID  string `xml:"run_id,attr"`
+				Text   string `xml:",chardata"`
+			} `xml:"tool_result"`
+			Stray string `xml:",chardata"`
+		} `xml:"tool_results"`
+		Stray string `xml:",chardata"`
+	}
+	if err := xml.Unmarshal([]byte("<all>"+text+"</all>"), &document); err != nil {
+		return nil, err
+	}
+	blocks, stray := make([][]Result, len(document.Blocks)), document.Stray
+	for i, block := range document.Blocks {
+		stray += block.Stray
+		for _, r := range block.Results {
+			text := strings.TrimPrefix(r.Text, "\n")
+			blocks[i] = append(blocks[i], Result{Tool: r.Tool, Status: r.Status, RunID: r.RunID, Text: text})
+		}
+	}
+	if stray = strings.TrimSpace(stray); stray != "" {
+		return nil, fmt.Errorf("%.60q stands outside them", stray)
+	}
+	return blocks, nil
 }

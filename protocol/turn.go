@@ -29,10 +29,13 @@ type turnState struct {
 	thinking     string // the name of the open thinking tag
 	fenceOutside run    // the fence around the thought
 	drafting     *Call  // opened in a thought and not yet closed
+	draftCloser  string // the name that closes it, if it is in another dialect
 	weighed      []*Call
 
 	held           []Token // fenced calls that wait for what follows them
 	needlessCloser *Tag
+	wrapper        wrapper
+	markupEnd      int64 // the input offset where the last call or wrapper ended
 	hadCall        bool
 }
 
@@ -44,6 +47,7 @@ func (p *Parser) beginTurn() {
 }
 
 func (p *Parser) endTurn() {
+	p.closeWrapper()
 	p.releaseHeld()
 	t, zone := &p.turn, &p.opaque
 	for _, call := range zone.hidden {
@@ -72,7 +76,7 @@ func noteCall(noted []*Call, call *Call) []*Call {
 // surroundings put it in doubt.
 func (p *Parser) deliver(verdict Token) {
 	t := &p.turn
-	t.hadCall = true
+	p.noteCallEnd()
 	fenced := t.fence.length > 0
 	switch {
 	case t.span > 0:
@@ -88,6 +92,10 @@ func (p *Parser) deliver(verdict Token) {
 	default:
 		p.emit(verdict)
 	}
+}
+
+func (p *Parser) noteCallEnd() {
+	p.turn.hadCall, p.turn.wrapper.hadCall, p.turn.markupEnd = true, true, p.slid+int64(p.pos)
 }
 
 // sawProse turns the fenced calls before pos into examples.

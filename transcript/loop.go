@@ -8,8 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/tagrun/tagrun/protocol"
 )
 
 // A Message is one entry of a conversation.
@@ -70,7 +68,7 @@ func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxT
 		reply.turn.endInput(err != nil)
 		results, canceled := reply.turn.End()
 
-		feedback := protocol.Block(results)
+		feedback := s.dialect.Block(results)
 		interrupted := errors.Is(err, ErrInterrupted)
 		if interruptions++; !interrupted {
 			interruptions = 0

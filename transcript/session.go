@@ -23,6 +23,7 @@ type Session struct {
 	closing  context.Context
 	close    context.CancelFunc
 
+	dialect protocol.Dialect
 	maxText int // Config.MaxTurnText
 
 	mu       sync.Mutex
@@ -38,7 +39,7 @@ func NewSession(config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{registry: registry, maxText: config.MaxTurnText}
+	s := &Session{registry: registry, dialect: config.Dialect, maxText: config.MaxTurnText}
 	s.closing, s.close = context.WithCancel(context.Background())
 	return s, nil
 }

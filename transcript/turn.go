@@ -124,7 +124,7 @@ func (t *Turn) endIfAbandoned() {
 }
 
 // End ends the reply, waits for its calls and returns their results, one for
-// each. [protocol.Block] makes them the model's next message. The error is the
+// each. [protocol.Dialect.Block] makes them the model's next message. The error is the
 // context's, if that canceled the turn.
 func (t *Turn) End() ([]protocol.Result, error) {
 	t.endInput(false)

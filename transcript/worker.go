@@ -34,7 +34,7 @@ func (t *Turn) work() {
 				batch.Kill()
 			}
 			if t.live || !empty {
-				registry.Emit(protocol.Event{Kind: protocol.TurnEndEvent, Text: protocol.Block(t.results.all)})
+				registry.Emit(protocol.Event{Kind: protocol.TurnEndEvent, Text: t.session.dialect.Block(t.results.all)})
 			}
 			if next.last {
 				return

@@ -27,6 +27,8 @@ type flags struct {
 	Session          string   `json:"-" group:"Session" placeholder:"DIR" help:"Keep the session alive between invocations of run."`
 	IdleTimeout      duration `json:"idle-timeout" group:"Session" default:"30m" help:"End a kept session after this long without a caller or a live run."`
 
+	Dialect       protocol.Dialect   `json:"dialect" group:"Reading" default:"tags" enum:"tags,function,hermes,glm,invoke" help:"How the prompt shows calls and how results are framed: ${enum}."`
+	OnlyDialect   bool               `json:"only-dialect" group:"Reading" help:"Read calls in that dialect alone."`
 	Fenced        protocol.FenceMode `json:"fenced" group:"Reading" default:"auto" enum:"auto,run,skip" help:"Calls in code fences: auto (run unless prose follows), run or skip."`
 	StartsInThink bool               `json:"starts-in-think" group:"Reading" help:"Each turn starts inside a <think> block."`
 	SingleTurn    bool               `json:"-" group:"Reading" help:"The input is one live turn: a tool result in it is invented, and cuts it."`
@@ -143,7 +145,8 @@ func (f *flags) config() transcript.Config {
 		Dir: f.Dir, Spool: f.Spool,
 		Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), WaitLimit: f.waitLimit,
 		Policy: f.policy(), Sandbox: f.Sandbox, Writable: f.Writable, NoRedact: f.NoRedact, Stable: f.Stable,
-		Fenced: f.Fenced, StartsInThink: f.StartsInThink, Tools: f.extraTools(f.Dir),
+		Dialect: f.Dialect, OnlyDialect: f.OnlyDialect, Fenced: f.Fenced, StartsInThink: f.StartsInThink,
+		Tools: f.extraTools(f.Dir),
 	}
 	if f.Spool == 0 {
 		config.Spool = -1

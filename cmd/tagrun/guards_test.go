@@ -100,9 +100,9 @@ var roads = map[string]func(trial) string{
 	"agent": func(t trial) string {
 		model := &endpoint{replies: []any{reply(t.call()), reply("Done.")}}
 		server := httptest.NewServer(model)
-		t.command("agent", "task", "--yes", "--model", "m", "--base-url", server.URL).Run()
+		out, _ := t.command("agent", "task", "--yes", "--model", "m", "--base-url", server.URL).Output()
 		server.Close()
-		return strings.Join(model.heard, "")
+		return string(out) + strings.Join(model.heard, "")
 	},
 }
 
@@ -128,7 +128,7 @@ func TestEveryGuardHoldsOnEveryRoad(t *testing.T) {
 				trial.T, trial.dir = t, t.TempDir()
 				told := road(trial)
 				recording, _ := os.ReadFile(filepath.Join(trial.dir, "r"))
-				if _, err := os.Stat(filepath.Join(trial.dir, "made")); (err == nil) != c.runs {
+				if _, err := os.Stat(filepath.Join(trial.dir, "made")); (err == nil) != c.runs || strings.Contains(told, "run_1") != c.runs {
 					t.Errorf("the command ran: %v", err == nil)
 				}
 				if !strings.Contains(told, c.told) || strings.Contains(told+string(recording), trialSecret) {

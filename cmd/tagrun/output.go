@@ -21,6 +21,7 @@ import (
 // If it cannot, it cancels the session: nothing should run unrecorded or unheard.
 type output struct {
 	format    string // "" if stdout is not for results
+	dialect   protocol.Dialect
 	strict    bool
 	fail      context.CancelCauseFunc
 	recorder  *record.Writer
@@ -34,7 +35,7 @@ type output struct {
 }
 
 func newOutput(ctx context.Context, f *flags, format string) (context.Context, *output) {
-	o := &output{format: format, strict: f.Strict}
+	o := &output{format: format, dialect: f.Dialect, strict: f.Strict}
 	ctx, o.fail = context.WithCancelCause(ctx)
 	onTerminal := isTerminal(os.Stderr)
 	if f.Cards == "always" || f.Cards == "auto" && onTerminal {
@@ -108,17 +109,18 @@ func (o *output) observe(e protocol.Event) {
 }
 
 func (o *output) render(e protocol.Event) (text string) {
+	start, end := o.dialect.Enclosure()
 	switch {
 	case o.format == "jsonl" && e.Kind != protocol.MarkupEvent:
 		return jsonLine(e)
 	case o.format == "text" && e.Kind == protocol.ResultEvent:
 		if !o.inBlock {
-			text, o.inBlock = protocol.BlockStart, true
+			text, o.inBlock = start, true
 		}
-		return text + protocol.Result{Tool: e.Tool, Status: e.Status, RunID: e.RunID, Text: e.Text}.XML()
+		return text + o.dialect.Frame(protocol.Result{Tool: e.Tool, Status: e.Status, RunID: e.RunID, Text: e.Text})
 	case e.Kind == protocol.TurnEndEvent && o.inBlock:
 		o.inBlock = false
-		return protocol.BlockEnd
+		return end
 	}
 	return ""
 }
@@ -167,7 +169,7 @@ func (o *output) close(err error) error {
 		o.check("recording", o.recorder.Close())
 	}
 	if o.inBlock {
-		os.Stdout.WriteString(protocol.BlockEnd)
+		os.Stdout.WriteString(o.render(protocol.Event{Kind: protocol.TurnEndEvent}))
 	}
 	switch {
 	case o.err != nil:

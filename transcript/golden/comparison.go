@@ -1,7 +1,6 @@
 package golden
 
 import (
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,7 +27,7 @@ type comparison struct {
 func newComparison(options Options, golden string) *comparison {
 	c := &comparison{options: options, turn: 1}
 	var err error
-	if c.blocks, err = readBlocks(golden); err != nil {
+	if c.blocks, err = options.Config.Dialect.ReadBlocks(golden); err != nil {
 		c.note("the output", fmt.Errorf("the golden is not a list of results: %w", err))
 	}
 	return c
@@ -41,13 +40,15 @@ func (c *comparison) note(place string, difference error) {
 }
 
 func (c *comparison) observe(e protocol.Event) {
+	dialect := c.options.Config.Dialect
+	start, end := dialect.Enclosure()
 	switch e.Kind {
 	case protocol.ResultEvent:
 		if c.call++; c.call == 1 {
-			c.printed.WriteString(protocol.BlockStart)
+			c.printed.WriteString(start)
 		}
 		now := protocol.Result{Tool: e.Tool, Status: e.Status, RunID: e.RunID, Text: c.options.scrub(e.Text)}
-		c.printed.WriteString(now.XML())
+		c.printed.WriteString(dialect.Frame(now))
 		place := fmt.Sprintf("turn %d, call %d (%s)", c.turn, c.call, e.Tool)
 		if len(c.blocks) == 0 || len(c.blocks[0]) < c.call {
 			c.note(place, errors.New("it has no result there"))
@@ -56,7 +57,7 @@ func (c *comparison) observe(e protocol.Event) {
 		}
 	case protocol.TurnEndEvent:
 		if c.call > 0 {
-			c.printed.WriteString(protocol.BlockEnd)
+			c.printed.WriteString(end)
 			c.endBlock()
 		}
 		c.turn, c.call = c.turn+1, 0
@@ -94,35 +95,4 @@ func (o Options) compare(session *transcript.Session, then, now protocol.Result)
 		return errOtherBytes
 	}
 	return err
-}
-
-// readBlocks reads what tagrun run printed.
-func readBlocks(golden string) ([][]protocol.Result, error) {
-	var document struct {
-		Blocks []struct {
-			Results []struct {
-				Tool   string          `xml:"tool,attr"`
-				Status protocol.Status `xml:"status,attr"`
-				RunID  string          `xml:"run_id,attr"`
-				Text   string          `xml:",chardata"`
-			} `xml:"tool_result"`
-			Stray string `xml:",chardata"`
-		} `xml:"tool_results"`
-		Stray string `xml:",chardata"`
-	}
-	if err := xml.Unmarshal([]byte("<golden>"+golden+"</golden>"), &document); err != nil {
-		return nil, err
-	}
-	blocks, stray := make([][]protocol.Result, len(document.Blocks)), document.Stray
-	for i, block := range document.Blocks {
-		stray += block.Stray
-		for _, r := range block.Results {
-			text := strings.TrimPrefix(r.Text, "\n")
-			blocks[i] = append(blocks[i], protocol.Result{Tool: r.Tool, Status: r.Status, RunID: r.RunID, Text: text})
-		}
-	}
-	if stray = strings.TrimSpace(stray); stray != "" {
-		return nil, fmt.Errorf("%.60q stands outside them", stray)
-	}
-	return blocks, nil
 }

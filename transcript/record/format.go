@@ -26,19 +26,23 @@ const (
 
 // settings are the parts of a config that shape results.
 type settings struct {
-	XMLName          xml.Name  `xml:"settings"`
-	Workspace        string    `xml:"workspace,attr"`
-	Window           string    `xml:"window,attr"`
-	BackgroundWindow string    `xml:"background_window,attr"`
-	WaitLimit        string    `xml:"wait_limit,attr,omitempty"`
-	Spool            int64     `xml:"spool,attr"`
-	Sandbox          bool      `xml:"sandbox,attr"`
-	NoRedact         bool      `xml:"no_redact,attr"`
-	Stable           bool      `xml:"stable,attr"`
-	Allow            []string  `xml:"allow_rule"`
-	Deny             []string  `xml:"deny"`
-	HostCommands     *prefixes `xml:"host_commands"`
-	Writable         []string  `xml:"writable"`
+	XMLName          xml.Name           `xml:"settings"`
+	Workspace        string             `xml:"workspace,attr"`
+	Window           string             `xml:"window,attr"`
+	BackgroundWindow string             `xml:"background_window,attr"`
+	WaitLimit        string             `xml:"wait_limit,attr,omitempty"`
+	Spool            int64              `xml:"spool,attr"`
+	Sandbox          bool               `xml:"sandbox,attr"`
+	NoRedact         bool               `xml:"no_redact,attr"`
+	Stable           bool               `xml:"stable,attr"`
+	Dialect          protocol.Dialect   `xml:"dialect,attr,omitempty"`
+	OnlyDialect      bool               `xml:"only_dialect,attr,omitempty"`
+	Fenced           protocol.FenceMode `xml:"fenced,attr,omitempty"`
+	StartsInThink    bool               `xml:"starts_in_think,attr,omitempty"`
+	Allow            []string           `xml:"allow_rule"`
+	Deny             []string           `xml:"deny"`
+	HostCommands     *prefixes          `xml:"host_commands"`
+	Writable         []string           `xml:"writable"`
 }
 
 type prefixes struct {
@@ -49,6 +53,7 @@ func settingsOf(c handlers.Config) settings {
 	s := settings{
 		Workspace: c.Dir, Window: c.Window.String(), BackgroundWindow: c.BackgroundWindow.String(), Spool: c.Spool,
 		Sandbox: c.Sandbox, NoRedact: c.NoRedact, Stable: c.Stable, Deny: c.Policy.Deny, Writable: c.Writable,
+		Dialect: c.Dialect, OnlyDialect: c.OnlyDialect, Fenced: c.Fenced, StartsInThink: c.StartsInThink,
 	}
 	if c.WaitLimit != 0 {
 		s.WaitLimit = c.WaitLimit.String()
@@ -63,7 +68,11 @@ func settingsOf(c handlers.Config) settings {
 }
 
 func (s settings) config() (c handlers.Config, err error) {
-	c = handlers.Config{Dir: s.Workspace, Spool: s.Spool, Sandbox: s.Sandbox, NoRedact: s.NoRedact, Stable: s.Stable, Writable: s.Writable}
+	c = handlers.Config{
+		Dir: s.Workspace, Spool: s.Spool, NoRedact: s.NoRedact, Stable: s.Stable,
+		Sandbox: s.Sandbox, Writable: s.Writable,
+		Dialect: s.Dialect, OnlyDialect: s.OnlyDialect, Fenced: s.Fenced, StartsInThink: s.StartsInThink,
+	}
 	c.Policy.Deny = s.Deny
 	for _, rule := range s.Allow {
 		c.Policy.Allow = append(c.Policy.Allow, validator.Rule(rule))

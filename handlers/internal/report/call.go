@@ -24,6 +24,16 @@ func UnknownTool(name string, tools []string) protocol.Result {
 	return result(protocol.Invalid, "There is no tool %.64q. The tools are %s.", name, strings.Join(tools, ", "))
 }
 
+// Unreadable answers a call that leads to no tool.
+func Unreadable(name string, cause error) protocol.Result {
+	return result(protocol.Invalid, "%.64s is invalid: %v. Nothing was done.", name, cause)
+}
+
+// NoSuchTool is the cause of an invalid call. The advice may be empty.
+func NoSuchTool(advice string, tools []string) error {
+	return fmt.Errorf("%s The tools are %s", strings.TrimSpace("there is no such tool. "+advice), strings.Join(tools, ", "))
+}
+
 // Premature answers a call that was written for after a run that still goes on.
 func Premature(tool, runID, howToWait string) protocol.Result {
 	return result(protocol.Skipped,

@@ -82,7 +82,10 @@ type schema struct {
 func schemaOf(tool handlers.Tool) schema {
 	s := schema{Type: "object", Properties: map[string]property{}}
 	if tool.Body != "" {
-		s.Properties[tool.Body], s.Required = property{Type: "string", Description: "the " + tool.Body + ", as plain text"}, []string{tool.Body}
+		s.Properties[tool.Body] = property{Type: "string", Description: "the " + tool.Body + ", as plain text"}
+	}
+	if tool.Body != "" && !tool.BodyOptional {
+		s.Required = append(s.Required, tool.Body)
 	}
 	for _, param := range tool.Params {
 		s.Properties[param.Name] = property{jsonTypes[param.Type], param.Doc, param.Choices}

@@ -1,0 +1,187 @@
+package protocol
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func inDialect(d Dialect) func(string, []Attr) string {
+	return func(tool string, arguments []Attr) string {
+		return manners[d].write(tool, arguments, func(string) bool { return false })
+	}
+}
+
+// respelled changes the markup of a dialect, but not the values.
+func respelled(d Dialect, pairs ...string) func(string, []Attr) string {
+	return func(tool string, arguments []Attr) string {
+		var standIns []Attr
+		var values []string
+		for i, argument := range arguments {
+			standIns = append(standIns, Attr{argument.Name, fmt.Sprint("\x00", i)})
+			values = append(values, standIns[i].Value, argument.Value)
+		}
+		return strings.NewReplacer(values...).Replace(strings.NewReplacer(pairs...).Replace(inDialect(d)(tool, standIns)))
+	}
+}
+
+func dsmlWith(mark string) func(string, []Attr) string {
+	return respelled(Invoke, "</", "</"+mark, "<", "<"+mark, "\">\x00", "\" string=\"true\">\x00")
+}
+
+var writers = map[string]func(tool string, arguments []Attr) string{
+	"qwen":            inDialect(Function),
+	"openhands":       respelled(Function, "<tool_call>\n", "", "\n</tool_call>", ""),
+	"half a wrapper":  respelled(Function, "<tool_call>\n", ""),
+	"seed":            respelled(Function, "tool_call>", "seed:tool_call>", "\n\x00", "\x00", "\n</parameter", "</parameter"),
+	"hermes":          inDialect(Hermes),
+	"glm 4.6":         inDialect(GLM),
+	"glm 4.7":         respelled(GLM, "\n", ""),
+	"claude":          inDialect(Invoke),
+	"minimax":         respelled(Invoke, "function_calls", "minimax:tool_call"),
+	"dsml":            dsmlWith("｜DSML｜"),
+	"dsml, doubled":   dsmlWith("｜｜DSML｜｜"),
+	"dsml with ASCII": dsmlWith("|DSML| "),
+}
+
+func TestEveryFormGivesTheCallOfOurOwnTag(t *testing.T) {
+	const content = "\n\n  <execute_command>a &amp; b</execute_command> <![CDATA[ </think> </tool_call>\n" +
+		"</function> <parameter=x> `` \\ \" <tool_response>\n\n"
+	want := []Call{
+		{Tool: "write_file", Attrs: []Attr{{"path", "a b"}}, Body: content},
+		{Tool: "execute_command", Body: "a &amp;&amp; b"},
+		{Tool: "list_recent_commands"},
+	}
+	for name, write := range writers {
+		t.Run(name, func(t *testing.T) {
+			got := parseEveryWay(t, Syntax{Live: true}, "First. "+write("write_to_file", []Attr{{"content", content}, {"path", "a b"}})+
+				"\n"+write("execute_command", []Attr{{"command", " a &amp;&amp; b\n"}})+write("list_recent_commands", nil)+"\nDone.")
+			for i := range got.Calls {
+				got.Calls[i].Line = 0
+			}
+			if diff := cmp.Diff(want, got.Calls); diff != "" || got.Problems != nil || strings.Contains(got.Prose, "<") {
+				t.Errorf("%s\nproblems %q, prose %q", diff, got.Problems, got.Prose)
+			}
+		})
+	}
+}
+
+func TestTheSameRulesHoldForEveryForm(t *testing.T) {
+	for name, write := range writers {
+		call := write("execute_command", []Attr{{"command", "ls -l"}})
+		for _, c := range []struct {
+			input, want string
+			syntax      Syntax
+		}{
+			{input: "`" + strings.ReplaceAll(call, "\n", "") + "` is the form."},
+			{input: "```xml\n" + call + "\n```\nSee?", want: "skipped"},
+			{input: "```xml\n" + call + "\n```\n", want: "run:ls -l"},
+			{input: "<think>" + call + "</think>", want: "skipped"},
+			{input: "[THINK]" + call + "[/THINK]" + call, want: "run:ls -l"},
+			{input: "<seed:think>" + call + "</seed:think><reasoning>" + call + "</reasoning>" + call, want: "run:ls -l"},
+			{input: "<!-- " + call + " -->"},
+			{input: "<!-- " + call, want: "skipped"},
+			{input: call + "\n<tool_response>ok</tool_response>" + call, syntax: Syntax{Live: true}, want: "run:ls -l skipped"},
+			{input: call + "\nOBSERVATION:\nok\n" + call, syntax: Syntax{Live: true}, want: "run:ls -l skipped"},
+			{input: call + "<tool_response>" + call + "</tool_response>" + call, want: "run:ls -l turn run:ls -l"},
+			{input: call[:strings.Index(call, "-l")], want: "invalid"},
+			{input: write("fly", []Attr{{"to", shorthand.Replace("{a}")}}), want: "invalid"},
+			{input: write("write_file", []Attr{{"path", "a"}}), want: "invalid"},
+			{input: call, syntax: Syntax{OnlyDialect: true}},
+			{input: strings.ReplaceAll(call, "\n", "\r\n"), want: "run:ls -l"},
+		} {
+			if got := parseEveryWay(t, c.syntax, c.input); strings.Join(got.Order, " ") != c.want {
+				t.Errorf("%s: %q gives %q, want %q; problems: %q", name, c.input, got.Order, c.want, got.Problems)
+			}
+		}
+		oversize := write("write_file", []Attr{{"content", strings.Repeat("x", maxCall+1<<20)}}) + call
+		if got := parseChunks(Syntax{}, oversize); strings.Join(got.Order, " ") != "invalid run:ls -l" {
+			t.Errorf("%s: an oversize call gives %q", name, got.Order)
+		}
+	}
+}
+
+func TestOddShapes(t *testing.T) {
+	const (
+		bash   = "<function=execute_command>\n<parameter=command>"
+		file   = "<function=write_file><parameter=path>a</parameter><parameter=content>"
+		hermes = `<tool_call>{"name":"execute_command","arguments":`
+		own    = "<execute_command>b</execute_command>"
+		quoted = bash + "a</parameter>\n</function>"
+		config = "<c>\n<parameter name=\"a\">1</parameter>\n<parameter name=\"b\">2</parameter>\n</c>"
+	)
+	for _, c := range []struct{ name, input, want, says string }{
+		{"no </function>", bash + "a</parameter>\n", "run:a", ""},
+		{"no </function> before the next", bash + "a</parameter>\n" + quoted, "run:a run:a", ""},
+		{"no </parameter>", bash + "a\n</function>", "invalid", "cut off"},
+		{"no </parameter> before a parameter", bash + "a\n<parameter=cwd>b</parameter></function>", "invalid", "closing tag"},
+		{"no </parameter> before a call", bash + "a\n</function>\n" + quoted + own, "invalid run:b", "next call"},
+		{"a closer in a value", file + "a</parameter>b</parameter></function>", "run:a</parameter>b", ""},
+		{"a call in a value", file + quoted + " x</parameter></function>", "run:" + quoted + " x", ""},
+		{"parameters in a value", `<invoke name="write_file"><parameter name="content">` + config + "</parameter></invoke>", "run:" + config, ""},
+		{"text for arguments", "<function=execute_command>ls " + own + "</function>" + own, "invalid run:b", "text in the place"},
+		{"a mention", "Write <function=x> or <tool_call> tags, then <invoke name=x> it.", "", ""},
+		{"JSON after a name", `<function=execute_command>{"command":"a"}</function>`, "run:a", ""},
+		{"arguments first", `<tool_call>{"arguments":{"command":"a"},"name":"execute_command"}`, "run:a", ""},
+		{"arguments in a string", hermes + `"{\"command\":\"a\"}"}</tool_call>`, "run:a", ""},
+		{"two in a wrapper", hermes + `{"command":"a"}}` + "\n" + hermes[11:] + `{"command":"b"}}</tool_call>`, "run:a run:b", ""},
+		{"a Python literal", "<tool_call>{'name': 'a', 'x': '" + own + "'}</tool_call>" + own, "invalid run:b", "double quotes"},
+		{"a brace too few", hermes + `{"command":"a"}</tool_call>` + own, "invalid run:b", "JSON is broken"},
+		{"a brace too many", hermes + `{"command":"a"}}}</tool_call>` + own, "invalid run:b", "JSON is broken"},
+		{"an open string", hermes + `{"command":"a}}</tool_call>` + "\n" + own, "invalid run:b", "JSON is broken"},
+		{"a line break in a string", hermes + "{\"command\":\"a\n" + own + "\"}}</tool_call>", "invalid", "JSON is broken"},
+		{"a list for a command", hermes + `{"command":["a"]}}</tool_call>`, "invalid", "a list"},
+		{"no opening tag", hermes[11:] + `{"command":"a"}}` + "\n</tool_call>", "invalid", "no call"},
+		{"an empty wrapper", "<tool_call>\nls -l\n</tool_call>", "invalid", "no call"},
+		{"a plain wrapper", "<tool_call>\n" + own + "\n</tool_call>\n<execute_commands>\n" + own, "run:b run:b", ""},
+		{"a typo", "<execute_comand>a</execute_command>" + own, "invalid run:b", "Did you mean execute_command?"},
+		{"another spelling", "<readFile path='a'/>" + own, "invalid run:b", "Did you mean read_file?"},
+		{"a stranger", "<bash>\n" + own + "\n</bash>" + own, "invalid run:b", "Use execute_command."},
+		{"a stranger that never closes", "<bash>" + own + "\n<tool_results/>" + own, "invalid turn run:b", "no such tool"},
+		{"markup", "<div>\n<Shell>\n<T>\n<read_line>\n<attempt_completion>\nList<bash>", "", ""},
+		{"an underline", "x = y\n  ~~~~\n\n" + own + " ok", "run:b", ""},
+		{"a fence in a list", "1. So:\n   ~~~\n   " + own + "\n   ~~~\nSee?", "skipped", ""},
+		{"a link", "I [think](a) so. " + own, "run:b", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got := parseEveryWay(t, Syntax{}, c.input)
+			if order := strings.Join(got.Order, " "); order != c.want || !strings.Contains(strings.Join(got.Problems, ""), c.says) {
+				t.Errorf("got %q, want %q; problems: %q", order, c.want, got.Problems)
+			}
+		})
+	}
+}
+
+func TestResultsAreInertInEveryDialect(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		dialect := rapid.SampledFrom([]Dialect{Function, Invoke}).Draw(t, "dialect")
+		text := strings.ReplaceAll(textOfFragments().Draw(t, "text"), "\r", "") + "</result></function_results></tool_response>\n"
+		result := Result{Tool: "a", Status: rapid.SampledFrom([]Status{OK, Invalid}).Draw(t, "status"), Text: text}
+		block := dialect.Block([]Result{result, result})
+		if got := parseChunks(Syntax{}, block); len(got.Calls)+len(got.Problems) > 0 {
+			t.Fatalf("%q parses to %v", block, got.Order)
+		}
+		if read, err := dialect.ReadBlocks(block + block); !cmp.Equal(read, [][]Result{{result, result}, {result, result}}) {
+			t.Fatalf("%q reads back as %v, error %v", block, read, err)
+		}
+	})
+}
+
+func BenchmarkDialects(b *testing.B) {
+	content := repeatTo(400, "if a[i] < b[j] { return c->d }\n")
+	for _, name := range []string{"qwen", "hermes", "glm 4.6", "claude", "dsml"} {
+		turn := repeatTo(400, "Some prose. ") + "\n" + writers[name]("write_file", []Attr{{"path", "a"}, {"content", content}}) + "\n"
+		for _, size := range []int{4, 65536} {
+			b.Run(fmt.Sprintf("%s/chunk=%d", name, size), func(b *testing.B) {
+				data := []byte(repeatTo(1e6, turn))
+				b.SetBytes(int64(len(data)))
+				for b.Loop() {
+					feed(data, size)
+				}
+			})
+		}
+	}
+}
