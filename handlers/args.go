@@ -25,8 +25,9 @@ const (
 type Args struct {
 	Body string
 
-	values map[string]any
-	kit    kit
+	values   map[string]any
+	kit      kit
+	bodiless bool
 }
 
 // Has reports whether the call gave the parameter.
@@ -54,7 +55,7 @@ func valueOf[T any](a Args, name string) T {
 
 // bind also returns the names of the attributes that the tool does not have.
 func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) {
-	args = Args{Body: call.Body, values: map[string]any{}}
+	args = Args{Body: call.Body, values: map[string]any{}, bodiless: call.Bodiless}
 	if t.Body == "" && strings.TrimSpace(call.Body) != "" {
 		return args, nil, errors.New("this tool takes no body")
 	}

@@ -43,6 +43,10 @@ type Config struct {
 	Sandbox  bool
 	Writable []string
 	NoRedact bool // show secrets from the environment
+	// Replaying lets calls hold [redacted:NAME], as those of a recording do.
+	Replaying bool
+	// FailFast skips a turn's commands and writes after one of its calls has failed.
+	FailFast bool
 
 	// Stable makes results repeatable: no durations or pids, and "$WORK" for
 	// the workspace. Text events are whole lines, and output comes with results.
@@ -68,6 +72,8 @@ type Config struct {
 	Lender *shell.Shell
 
 	Tools []Tool // beside the built-in ones
+	// Offered, if set, names the only tools that the session has.
+	Offered []string
 	// Approve, if set, is asked before each command and write. It should
 	// return false when the context ends.
 	Approve func(context.Context, protocol.Call) bool

@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tagrun/tagrun/handlers/internal/runs"
@@ -16,7 +17,16 @@ type Batch struct {
 	// of the earlier ones, and so counts on their commands having finished.
 	Live bool
 
-	runs runs.Turn
+	runs   runs.Turn
+	failed *protocol.Result // the first that did
+}
+
+// Note tells the batch of a result that did not come from Dispatch, for Config.FailFast.
+func (b *Batch) Note(result protocol.Result) {
+	failures := []protocol.Status{protocol.Failed, protocol.Killed, protocol.Refused, protocol.Invalid}
+	if b.failed == nil && slices.Contains(failures, result.Status) {
+		b.failed = &protocol.Result{Tool: result.Tool, Status: result.Status}
+	}
 }
 
 // Kill kills the runs that the batch started, and waits for them.
@@ -32,7 +42,9 @@ func (r *Registry) Dispatch(ctx context.Context, batch *Batch, call protocol.Cal
 	trip.resolve()
 	r.events.EmitCall(protocol.CallEvent, trip.call)
 	result := trip.travel(ctx)
-	return r.conclude(trip.call, result, trip.awaitedApproval)
+	result = r.conclude(trip.call, result, trip.awaitedApproval)
+	trip.batch.Note(result)
+	return result
 }
 
 // Withhold answers a call that the parser found invalid or skipped.

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -36,10 +37,20 @@ func executeCommand(config Config) Tool {
 		Body:    "command",
 		Example: `<execute_command cwd="."><![CDATA[ls -l]]></execute_command>`,
 		Mutates: true,
-		Check:   func(args Args) error { return args.Runs().Check(commandOf(args)) },
+		Check: func(args Args) error {
+			return cmp.Or(args.Runs().Check(commandOf(args)), checkCommandForMarker(args))
+		},
 		Run: func(ctx context.Context, args Args) protocol.Result {
 			result, err := args.Runs().Execute(ctx, commandOf(args))
 			return orFailure("execute_command", result, err)
 		},
 	}
+}
+
+func checkCommandForMarker(args Args) error {
+	if marker := args.Marker(args.Body); marker != "" {
+		return Refusal(marker + " stands for a secret that you were not shown, and would be taken for the real value. " +
+			"Nothing ran. Use the variable of that name, or leave the secret's line as it is.")
+	}
+	return nil
 }

@@ -203,10 +203,11 @@ func TestFilesStayInsideTheWorkspace(t *testing.T) {
 		f.expect(call("write_file", "x", "path="+path), protocol.Refused, "outside the workspace")
 		f.expect(call("read_file", "", "path="+path), protocol.Refused)
 	}
-	for _, path := range []string{"pipe", ".", "loop", "script/below"} {
+	for _, path := range []string{"pipe", "loop", "script/below"} {
 		f.expect(call("write_file", "x", "path="+path), protocol.Failed)
 		f.expect(call("read_file", "", "path="+path), protocol.Failed)
 	}
+	f.expect(call("write_file", "x", "path=."), protocol.Failed)
 	left, _ := filepath.Glob(f.path(".tagrun-*"))
 	if escaped, _ := os.ReadDir(outside); len(escaped)+len(left) > 0 {
 		t.Errorf("outside: %v; left behind: %v", escaped, left)

@@ -40,6 +40,8 @@ type (
 //	Locate(path string) (name string, err error)
 //	Read(path string, use func(File) error) error
 //	Update(ctx, path string, change func(old File) (string, error)) error
+//	Undo(ctx, path string) (fmt.Stringer, error)
+//	List(path string) (fmt.Stringer, error)
 //
 // Updates of one file take turns, and land whole or not at all.
 type Files = workspace.Workspace

@@ -2,11 +2,14 @@ package handlers
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/tagrun/tagrun/handlers/internal/edit"
 	"github.com/tagrun/tagrun/handlers/internal/report"
 	"github.com/tagrun/tagrun/protocol"
 )
@@ -23,11 +26,12 @@ func checkPath(args Args) error {
 func readFile() Tool {
 	return Tool{
 		Name: "read_file",
-		Doc:  fmt.Sprintf("Shows a text file, or some of its lines, up to %d KiB at a time.", maxRead>>10),
+		Doc:  fmt.Sprintf("Shows a text file, or some of its lines, up to %d KiB at a time. Lists a folder.", maxRead>>10),
 		Params: []Param{
 			pathParam,
 			{Name: "start_line", Type: Int, Doc: "the first line to show, counting from 1"},
 			{Name: "end_line", Type: Int, Doc: "the last line to show"},
+			{Name: "numbered", Type: Bool, Doc: "put its number before each line"},
 		},
 		Example:  `<read_file path="notes.txt" start_line="1" end_line="40"/>`,
 		ReadOnly: true,
@@ -38,17 +42,39 @@ func readFile() Tool {
 			if args.Has("end_line") && args.Int("end_line") < max(args.Int("start_line"), 1) {
 				return errors.New("end_line lies before start_line")
 			}
-			return checkPath(args)
+			_, err := args.Files().Locate(withoutLastSlash(args.String("path")))
+			return err
 		},
 		Run: func(ctx context.Context, args Args) (result protocol.Result) {
+			if listing, err := args.Files().List(withoutLastSlash(args.String("path"))); err == nil {
+				return protocol.Result{Text: listing.String()}
+			}
 			err := args.Files().Read(args.String("path"), func(file File) error {
+				if err := decodeUTF16(&file); err != nil {
+					return err
+				}
 				lines, err := readLines(ctx, args, file)
+				lines.Numbered = args.Bool("numbered")
 				result.Text = lines.String()
 				return err
 			})
 			return orFailure("read_file", result, err)
 		},
 	}
+}
+
+func withoutLastSlash(path string) string { return cmp.Or(strings.TrimRight(path, "/"), path) }
+
+// decodeUTF16 gives a file with such a byte-order mark its content in UTF-8.
+func decodeUTF16(file *File) error {
+	var start [4]byte
+	if n, _ := file.Content.ReadAt(start[:], 0); !edit.HasUTF16Mark(string(start[:n])) {
+		return nil
+	}
+	raw, err := file.Text()
+	text := strings.NewReader(edit.Decode(raw).Text)
+	file.Content = io.NewSectionReader(text, 0, text.Size())
+	return err
 }
 
 // readLines takes the lines that were asked for, as far as they fit.

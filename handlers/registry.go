@@ -80,7 +80,7 @@ func (r *Registry) Confirm(then, now protocol.Result, scrub func(string) string)
 }
 
 func (r *Registry) kitFor(batch *Batch, call protocol.Call) kit {
-	return kit{runs: r.runs.Caller(&batch.runs, call.ID), files: r.files, secrets: r.secrets, redacts: !r.config.NoRedact}
+	return kit{runs: r.runs.Caller(&batch.runs, call.ID), files: r.files, secrets: r.secrets, redacts: !r.config.NoRedact && !r.config.Replaying}
 }
 
 // beginWork holds Close up until done is called, unless Close has begun.

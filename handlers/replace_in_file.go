@@ -1,11 +1,13 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/tagrun/tagrun/handlers/internal/edit"
 	"github.com/tagrun/tagrun/handlers/internal/report"
-	"github.com/tagrun/tagrun/protocol"
 )
 
 func replaceInFile() Tool {
@@ -14,29 +16,52 @@ func replaceInFile() Tool {
 		Doc: "Changes parts of a file, one block after another. Each block's SEARCH text must occur exactly once; " +
 			"otherwise the file stays as it is. A block is the line ------- SEARCH, the old lines, the line =======, " +
 			"the new lines, and the line +++++++ REPLACE.",
-		Params:   []Param{pathParam},
-		Body:     "diff",
-		Verbatim: true,
+		Params: []Param{
+			pathParam,
+			{Name: "old", Exact: true, Doc: "in place of blocks: the text to replace"},
+			{Name: "new", Exact: true, Doc: "what replaces old"},
+			{Name: "all", Type: Bool, Doc: "replace every match"},
+		},
+		Body:         "diff",
+		BodyOptional: true,
+		Verbatim:     true,
 		Example: `<replace_in_file path="notes.txt"><![CDATA[` +
 			"\n------- SEARCH\nold lines\n=======\nnew lines\n+++++++ REPLACE\n]]></replace_in_file>",
 		Mutates: true,
 		Check: func(args Args) error {
-			if _, err := edit.Parse(args.Body); err != nil {
-				return err
-			}
-			return checkWrite(args)
+			_, err := blocksOf(args)
+			return cmp.Or(err, checkMarker(args, args.Body+args.String("old")+args.String("new")), checkPath(args))
 		},
-		Run: func(ctx context.Context, args Args) (result protocol.Result) {
-			blocks, _ := edit.Parse(args.Body) // Check has seen to it
-			err := args.Files().Update(ctx, args.String("path"), func(old File) (string, error) {
-				text, err := old.Text()
-				if err != nil {
-					return "", err
-				}
-				result.Text = report.Edited{Name: old.Name, Blocks: len(blocks)}.String()
-				return edit.Apply(ctx, text, blocks)
-			})
-			return orFailure("replace_in_file", result, err)
-		},
+		Run: rewrite(planEdit).runAs("replace_in_file"),
 	}
+}
+
+func blocksOf(args Args) ([]edit.Block, error) {
+	old, new := args.String("old"), args.String("new")
+	switch hasDiff := strings.TrimSpace(args.Body) != ""; {
+	case hasDiff && old+new != "":
+		return nil, errors.New("it has both blocks and old or new; give one of the two")
+	case hasDiff || !args.Has("old") && !args.Has("new"):
+		return edit.Parse(args.Body, args.Bool("all"))
+	case old == "":
+		return nil, errors.New("old is empty or missing; a new file is made with write_file")
+	case !args.Has("new"):
+		return nil, errors.New("new is missing; give an empty one to delete the old text")
+	}
+	return []edit.Block{edit.Replacement(old, new, args.Bool("all"))}, nil
+}
+
+func planEdit(ctx context.Context, args Args, file File, old edit.Stored) (text, told string, err error) {
+	if old.Text == "" {
+		if _, err := file.Text(); err != nil {
+			return "", "", err
+		}
+	}
+	blocks, _ := blocksOf(args) // Check has seen to it
+	outcome, err := edit.Apply(ctx, old.Text, blocks)
+	if err != nil {
+		return "", "", err
+	}
+	facts := report.Edited{Name: file.Name, Blocks: len(blocks), Outcome: outcome, Unchanged: outcome.Text == old.Text}
+	return outcome.Text, facts.Describe(args.showable), checkNotices(old.Text, outcome.Text)
 }

@@ -3,16 +3,21 @@ package handlers
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 )
 
 // A toolbox holds a session's tools, the built-in ones first.
 type toolbox []Tool
 
+// yielding are the built-in tools that came after the first release. An embedder's
+// tool of the same name takes their place.
+var yielding = []string{"undo_edit", "send_input"}
+
 func builtInTools(config Config) toolbox {
 	tools := toolbox{
 		executeCommand(config), waitUntil(config), readCommandTail(), listRecentCommands(), stopCommand(),
-		writeFile(), readFile(), replaceInFile(),
+		writeFile(), readFile(), replaceInFile(), undoEdit(),
 	}
 	for i := range tools {
 		tools[i].builtIn = true
@@ -21,7 +26,9 @@ func builtInTools(config Config) toolbox {
 }
 
 func newToolbox(config Config) (toolbox, error) {
-	tools := builtInTools(config)
+	tools := slices.DeleteFunc(builtInTools(config), func(tool Tool) bool {
+		return slices.Contains(yielding, tool.Name) && toolbox(config.Tools).find(tool.Name) != nil
+	})
 	for _, tool := range config.Tools {
 		if err := tool.validate(); err != nil {
 			return nil, err
@@ -32,7 +39,20 @@ func newToolbox(config Config) (toolbox, error) {
 		tool.builtIn = false // also if it was made from one
 		tools = append(tools, tool)
 	}
-	return tools, nil
+	return tools.only(config.Offered)
+}
+
+// only returns the named tools, or all if there are no names.
+func (tools toolbox) only(names []string) (toolbox, error) {
+	var wanted []string
+	for _, name := range names {
+		tool := tools.find(strings.ToLower(strings.TrimSpace(name)))
+		if tool == nil {
+			return nil, fmt.Errorf("there is no tool %q to offer; the tools are %s", name, strings.Join(tools.names(), ", "))
+		}
+		wanted = append(wanted, tool.Name)
+	}
+	return slices.DeleteFunc(tools, func(tool Tool) bool { return wanted != nil && !slices.Contains(wanted, tool.Name) }), nil
 }
 
 // find takes a name or an alias, and returns nil if there is no such tool.

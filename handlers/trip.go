@@ -61,6 +61,9 @@ func (t *trip) travel(ctx context.Context) (result protocol.Result) {
 	case t.tool == nil:
 		return report.UnknownTool(t.call.Tool, t.registry.tools.names())
 	}
+	if failed := t.batch.failed; failed != nil && t.tool.Mutates && t.registry.config.FailFast {
+		return report.AfterFailure(t.tool.Name, *failed)
+	}
 	if overdue := t.batch.runs.Overdue(); overdue != "" && t.tool.Mutates && t.batch.Live {
 		return report.Premature(t.tool.Name, overdue, t.dialect.Example(waitFor(overdue)))
 	}

@@ -1,11 +1,12 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"strings"
 
+	"github.com/tagrun/tagrun/handlers/internal/edit"
 	"github.com/tagrun/tagrun/handlers/internal/report"
-	"github.com/tagrun/tagrun/protocol"
 )
 
 func writeFile() Tool {
@@ -13,26 +14,38 @@ func writeFile() Tool {
 		Name:     "write_file",
 		Aliases:  []string{"write_to_file"},
 		Doc:      "Creates or replaces a file, and the folders above it.",
-		Params:   []Param{pathParam},
+		Params:   []Param{pathParam, {Name: "append", Type: Bool, Doc: "add to the file's end"}},
 		Body:     "content",
 		Verbatim: true,
 		Example:  "<write_file path=\"notes.txt\"><![CDATA[first line\n]]></write_file>",
 		Mutates:  true,
-		Check:    checkWrite,
-		Run: func(ctx context.Context, args Args) (result protocol.Result) {
-			err := args.Files().Update(ctx, args.String("path"), func(old File) (string, error) {
-				result.Text = report.Written{Name: old.Name, Bytes: len(args.Body)}.String()
-				return args.Body, nil
-			})
-			return orFailure("write_file", result, err)
-		},
+		Check:    func(args Args) error { return cmp.Or(checkMarker(args, args.Body), checkPath(args)) },
+		Run:      rewrite(planWrite).runAs("write_file"),
 	}
 }
 
-func checkWrite(args Args) error {
-	if marker := args.Marker(args.Body); marker != "" {
-		return fmt.Errorf("it holds %s, which stands for a secret that you were not shown; writing it would "+
-			"destroy the real value. Change only the other lines, with replace_in_file", marker)
+func planWrite(_ context.Context, args Args, file File, old edit.Stored) (text, told string, err error) {
+	facts, text := report.Written{Name: file.Name, Appended: args.Bool("append")}, args.Body
+	if args.bodiless && file.Content.Size() > 0 {
+		return "", "", edit.Unmeant("the call has no content, which goes between <write_file> and </write_file>; " +
+			"to empty the file, put nothing between them")
 	}
-	return checkPath(args)
+	// What is appended may close an element that the file has opened.
+	if !facts.Appended || !strings.Contains(old.Text, "<") {
+		if text, facts.Removed, err = edit.Unwrap(file.Name, old.Text, text); err != nil {
+			return "", "", err
+		}
+	}
+	if err := checkNotices(old.Text, text); err != nil {
+		return "", "", err
+	}
+	facts.Bytes, facts.KeptCRLF = len(text), old.WithLineEnds(text) != text
+	if text = old.WithLineEnds(text); !facts.Appended {
+		return text, facts.String(), edit.CheckPlaceholders(old.Text, text, edit.IsProse(file.Name))
+	}
+	if file.Exists && old.Text == "" {
+		_, err = file.Text() // it may have been too large to read
+	}
+	facts.MidLine = old.Text != "" && !strings.HasSuffix(old.Text, "\n") && strings.TrimLeft(text, "\r\n") == text
+	return old.Text + text, facts.String(), err
 }

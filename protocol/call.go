@@ -10,7 +10,10 @@ type Call struct {
 	Tool  string // the tool's main name, whichever alias was written
 	Attrs []Attr // in the order written, each name once
 	Body  string
-	Line  int // where the call opens in the input; 0 if it was not parsed
+	// Bodiless tells a call that has no body, as <tool/>, from one whose body is empty.
+	// It is set only for a tool that needs one.
+	Bodiless bool
+	Line     int // where the call opens in the input; 0 if it was not parsed
 	// Arguments, if not nil, is a JSON object that stands for Attrs and Body, as
 	// in a provider's native tool call.
 	Arguments json.RawMessage

@@ -146,6 +146,7 @@ func (p *Parser) endAttr(value string) bool {
 func (p *Parser) endOpener(selfClosed bool) bool {
 	c := &p.call
 	if selfClosed {
+		c.call.Bodiless = c.tag.Body != "" && !c.tag.BodyOptional
 		return p.finishCall()
 	}
 	if c.tag.Body == "" && (c.call.Attrs != nil || len(c.tag.Params) == 0) {

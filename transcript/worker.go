@@ -26,7 +26,9 @@ func (t *Turn) work() {
 			batch.Live = t.live && !next.direct
 			t.results.add(registry.Dispatch(next.ctx, batch, *next.Call))
 		case next.Kind == protocol.InvalidToken:
-			t.results.add(registry.Withhold(*next.Call, protocol.Invalid, next.Text))
+			result := registry.Withhold(*next.Call, protocol.Invalid, next.Text)
+			batch.Note(result)
+			t.results.add(result)
 		case next.Kind == protocol.SkippedToken:
 			t.results.add(registry.Withhold(*next.Call, protocol.Skipped, next.Text))
 		case next.Kind == protocol.TurnEndToken:

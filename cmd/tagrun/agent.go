@@ -51,6 +51,7 @@ func (c agentCommand) Run(ctx context.Context, f *flags) (err error) {
 	if err := c.check(); err != nil {
 		return usageError{err}
 	}
+	f.FailFast = f.FailFast || !f.given["fail-fast"]
 	ctx, out := newOutput(ctx, f, f.Format)
 	model := provider.Model{BaseURL: c.BaseURL, Name: c.Model, Key: os.Getenv(keyVariable), Warn: func(text string) { out.warn("%s", text) }}
 	config := f.config()

@@ -24,6 +24,7 @@ type flags struct {
 	BackgroundWindow duration `json:"background-window" group:"Session" default:"15s" help:"The same for background=\"true\"."`
 	Spool            int64    `json:"spool" group:"Session" default:"16777216" placeholder:"BYTES" help:"How much of each stream is kept on disk; 0 for none."`
 	OnExit           string   `json:"on-exit" group:"Session" default:"stop" enum:"stop,wait" help:"At the end of input, stop live runs or wait for them."`
+	FailFast         bool     `json:"fail-fast" group:"Session" negatable:"" help:"After a call fails, skip the turn's later commands and writes; on under agent."`
 	Session          string   `json:"-" group:"Session" placeholder:"DIR" help:"Keep the session alive between invocations of run."`
 	IdleTimeout      duration `json:"idle-timeout" group:"Session" default:"30m" help:"End a kept session after this long without a caller or a live run."`
 
@@ -146,7 +147,7 @@ func (f *flags) config() transcript.Config {
 		Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), WaitLimit: f.waitLimit,
 		Policy: f.policy(), Sandbox: f.Sandbox, Writable: f.Writable, NoRedact: f.NoRedact, Stable: f.Stable,
 		Dialect: f.Dialect, OnlyDialect: f.OnlyDialect, Fenced: f.Fenced, StartsInThink: f.StartsInThink,
-		Tools: f.extraTools(f.Dir),
+		Tools: f.extraTools(f.Dir), FailFast: f.FailFast,
 	}
 	if f.Spool == 0 {
 		config.Spool = -1

@@ -26,6 +26,7 @@ func (o Options) replayRecording(ctx context.Context, path string) (warning stri
 	config.Policy.Deny = slices.Concat(config.Policy.Deny, o.Config.Policy.Deny)
 	config.Sandbox = config.Sandbox || o.Config.Sandbox
 	config.Tools, config.Lender, config.Approve = o.Config.Tools, o.Config.Lender, o.Config.Approve
+	config.Replaying = true
 	if !config.Stable {
 		// Showing the old path keeps sizes, offsets and cuts as they were.
 		config.DirAlias = recording.Config.Dir

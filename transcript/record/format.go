@@ -39,6 +39,8 @@ type settings struct {
 	OnlyDialect      bool               `xml:"only_dialect,attr,omitempty"`
 	Fenced           protocol.FenceMode `xml:"fenced,attr,omitempty"`
 	StartsInThink    bool               `xml:"starts_in_think,attr,omitempty"`
+	FailFast         bool               `xml:"fail_fast,attr,omitempty"`
+	Offered          []string           `xml:"tool"`
 	Allow            []string           `xml:"allow_rule"`
 	Deny             []string           `xml:"deny"`
 	HostCommands     *prefixes          `xml:"host_commands"`
@@ -54,6 +56,7 @@ func settingsOf(c handlers.Config) settings {
 		Workspace: c.Dir, Window: c.Window.String(), BackgroundWindow: c.BackgroundWindow.String(), Spool: c.Spool,
 		Sandbox: c.Sandbox, NoRedact: c.NoRedact, Stable: c.Stable, Deny: c.Policy.Deny, Writable: c.Writable,
 		Dialect: c.Dialect, OnlyDialect: c.OnlyDialect, Fenced: c.Fenced, StartsInThink: c.StartsInThink,
+		FailFast: c.FailFast, Offered: c.Offered,
 	}
 	if c.WaitLimit != 0 {
 		s.WaitLimit = c.WaitLimit.String()
@@ -72,6 +75,7 @@ func (s settings) config() (c handlers.Config, err error) {
 		Dir: s.Workspace, Spool: s.Spool, NoRedact: s.NoRedact, Stable: s.Stable,
 		Sandbox: s.Sandbox, Writable: s.Writable,
 		Dialect: s.Dialect, OnlyDialect: s.OnlyDialect, Fenced: s.Fenced, StartsInThink: s.StartsInThink,
+		FailFast: s.FailFast, Offered: s.Offered,
 	}
 	c.Policy.Deny = s.Deny
 	for _, rule := range s.Allow {

@@ -1,145 +1,259 @@
-// Package edit applies search and replace blocks to text. It knows no files.
+// Package edit works out what a file should hold after a model's write or edit,
+// or why it should stay as it is. It knows no disk.
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
-// A Block is whole lines, each ending in LF.
-type Block struct{ search, replace string }
+// An Outcome is a text after all blocks, and what they did to it.
+type Outcome struct {
+	Text         string
+	Rung         Rung // the loosest that was needed
+	Replacements int
+	InWord       int    // occurrences that "all" has left, being part of a longer word
+	Changed      []Line // the first of the new lines; for a removal, the line after it
+	MoreChanged  bool
+}
 
-const maxEdits = 256
+// A Line is a line of a text, without its end.
+type Line struct {
+	Number int
+	Text   string
+}
 
-// Models also write the markers of a merge conflict.
-var (
-	searchMarker  = regexp.MustCompile(`^\s*(-{3,}|<{3,}) ?SEARCH>?\s*$`)
-	dividerMarker = regexp.MustCompile(`^\s*={7}\s*$`)
-	replaceMarker = regexp.MustCompile(`^\s*(\+{3,}|>{3,}) ?REPLACE>?\s*$`)
-)
+// A Miss is why a block was not applied.
+type Miss struct {
+	Block  int // counted from 1
+	Search string
+	Cause  error
+	Near   []Line // the closest lines, if it matches nowhere
+}
 
-// Parse reads search and replace blocks.
-func Parse(diff string) (edits []Block, err error) {
-	var sides []*strings.Builder // of the open block
-	for line := range strings.Lines(strings.ReplaceAll(diff, "\r\n", "\n")) {
-		block := len(edits) + 1
-		switch opens := strings.Contains(line, "SEARCH") && searchMarker.MatchString(line); {
-		case opens && sides == nil:
-			sides = []*strings.Builder{{}}
-		case opens:
-			return nil, fmt.Errorf("block %d has no +++++++ REPLACE line", block)
-		case sides == nil:
-			if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "```") {
-				return nil, fmt.Errorf("%.60q stands outside any block", text)
-			}
-		case strings.Contains(line, "=======") && dividerMarker.MatchString(line):
-			sides = append(sides, &strings.Builder{})
-		case strings.Contains(line, "REPLACE") && replaceMarker.MatchString(line):
-			if len(sides) != 2 {
-				return nil, fmt.Errorf("block %d has %d ======= lines and needs exactly one", block, len(sides)-1)
-			}
-			if sides[0].Len() == 0 {
-				return nil, fmt.Errorf("block %d has nothing to search for", block)
-			}
-			edits, sides = append(edits, Block{sides[0].String(), sides[1].String()}), nil
-		default:
-			sides[len(sides)-1].WriteString(line)
+func (m *Miss) Error() string {
+	return fmt.Sprintf("block %d (%.60q) %v. Nothing was changed", m.Block, strings.TrimSpace(m.Search), m.Cause)
+}
+
+func (m *Miss) Unwrap() error { return m.Cause }
+
+// A draft is a text between two blocks.
+type draft struct {
+	Outcome
+	original string
+	changed  []lineRange // the first ones, in the present text
+	moves    []move
+}
+
+type lineRange struct{ first, last int }
+
+// A move says that the lines after one have moved down.
+type move struct{ after, by int }
+
+const maxShown = 12 // changed lines
+
+// Apply applies the blocks in their order, or none. The text has no byte-order mark.
+func Apply(ctx context.Context, text string, blocks []Block) (Outcome, error) {
+	d := &draft{Outcome: Outcome{Text: text}, original: text}
+	for i, block := range blocks {
+		miss := d.apply(ctx, block)
+		if ctx.Err() != nil {
+			return Outcome{}, ctx.Err()
+		} else if miss != nil {
+			miss.Block = i + 1
+			return Outcome{}, miss
 		}
+	}
+	d.listChanged()
+	return d.Outcome, nil
+}
+
+func (d *draft) apply(ctx context.Context, block Block) *Miss {
+	text := withLF(d.Text)
+	c, err := block.reading(ctx, text)
+	if err != nil {
+		return &Miss{Search: block.readings[0].search, Cause: err}
+	}
+	found := find(ctx, text, c, block.all)
+	if len(found.spans) > 1 && !block.all && block.startLine > 0 {
+		found.spans = d.atLine(ctx, text, c, block.startLine, found.spans)
 	}
 	switch {
-	case sides != nil:
-		return nil, fmt.Errorf("block %d has no +++++++ REPLACE line", len(edits)+1)
-	case edits == nil:
-		return nil, errors.New("it has no block")
-	case len(edits) > maxEdits:
-		return nil, fmt.Errorf("it has more than %d blocks", maxEdits)
+	case ctx.Err() != nil:
+		return nil
+	case found.spans == nil:
+		return d.nowhere(text, c, found.inWord)
+	case len(found.spans) > 1 && !block.all:
+		return &Miss{Search: c.search, Cause: ambiguity(text, found.spans)}
 	}
-	return edits, nil
-}
-
-// apply matches whatever the file's line endings are, and gives the new lines
-// the ending of those they replace.
-func (e Block) apply(content string) (string, error) {
-	text := strings.ReplaceAll(content, "\r\n", "\n")
-	search := strings.TrimSuffix(e.search, "\n")
-	from, err := findOnce(text, search)
-	if err != nil {
-		return "", err
+	if err := CheckPlaceholders(c.search, c.replace, false); err != nil {
+		return &Miss{Search: c.search, Cause: fmt.Errorf("is unsafe: %w", err)}
 	}
-	to, replacement := from+len(search), strings.TrimSuffix(e.replace, "\n")
-	if e.replace == "" && isWholeLines(text, from, to) {
-		to = min(to+1, len(text))
-	}
-	from, to = indexWithCR(content, from), indexWithCR(content, to)
-	lineEnd := strings.IndexByte(content[from:], '\n') + from
-	if lineEnd < from {
-		lineEnd = strings.LastIndexByte(content, '\n')
-	}
-	if lineEnd > 0 && content[lineEnd-1] == '\r' {
-		replacement = strings.ReplaceAll(replacement, "\n", "\r\n")
-	}
-	return content[:from] + replacement + content[to:], nil
-}
-
-// findOnce prefers whole lines: "x = 1" means that line, not part of "max = 10".
-func findOnce(text, search string) (int, error) {
-	var whole, partial []int
-	for from := 0; len(whole) < 2 && from <= len(text); from++ {
-		i := strings.Index(text[from:], search)
-		if i < 0 {
-			break
+	fitter := &fitter{text: text, change: c}
+	var splices []splice
+	for _, hit := range found.spans {
+		fitted, err := fitter.fit(hit, found.rung)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return &Miss{Search: c.search, Cause: err, Near: linesFrom(text, hit.from, strings.Count(c.search, "\n")+1)}
 		}
-		if from += i; isWholeLines(text, from, from+len(search)) {
-			whole = append(whole, from)
-		} else if len(partial) < 2 {
-			partial = append(partial, from)
-		} else if next := strings.IndexByte(text[from:], '\n'); next >= 0 {
-			from += next // only whole lines can still matter
+		splices, d.Rung = append(splices, fitted), max(d.Rung, fitted.rung)
+	}
+	if d.Replacements += len(splices); block.all {
+		d.InWord += found.inWord
+	}
+	if err := d.splice(text, splices); err != nil {
+		return &Miss{Search: c.search, Cause: err}
+	}
+	return nil
+}
+
+// atLine returns the one match at a line of the original text, or else the others.
+func (d *draft) atLine(ctx context.Context, text string, c change, line int, others []span) []span {
+	for _, m := range d.moves {
+		if line > m.after {
+			line += m.by
+		}
+	}
+	start := skipLines(text, 0, min(line-1, len(text)))
+	there := text[start:lineEnd(text, skipLines(text, start, strings.Count(c.search, "\n")))]
+	if found := find(ctx, there, c, false); len(found.spans) == 1 && found.rung == Exact {
+		return []span{{start + found.spans[0].from, start + found.spans[0].to}}
+	}
+	return others
+}
+
+func (d *draft) nowhere(text string, c change, inWord int) *Miss {
+	cause := "matches nowhere"
+	switch {
+	case inWord > 0:
+		cause = "occurs only inside a longer word or number"
+	case strings.ContainsRune(c.search, utf8.RuneError) && !utf8.ValidString(text):
+		cause = "matches nowhere: � stands for bytes that are not UTF-8; leave those lines out"
+	}
+	near := closest(text, c.search)
+	if near == nil {
+		cause += ", and no line is like it"
+	} else if d.Text != d.original {
+		cause += " after the blocks before it"
+	}
+	return &Miss{Search: c.search, Cause: errors.New(cause), Near: near}
+}
+
+func ambiguity(text string, spans []span) error {
+	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
+	var numbers []string
+	for _, s := range spans[:min(len(spans), maxNamed)] {
+		numbers = append(numbers, strconv.Itoa(lineNumber(text, s.from)))
+	}
+	last := len(numbers) - 1
+	if len(spans) >= maxNamed {
+		numbers[last] = "more"
+	}
+	return fmt.Errorf("matches more than once, at lines %s and %s; add lines around it",
+		strings.Join(numbers[:last], ", "), numbers[last])
+}
+
+// A splice puts new text in a span's place.
+type splice struct {
+	span
+	text string
+	rung Rung
+}
+
+// maxGrown keeps "all" from multiplying a text beyond what memory holds.
+const maxGrown = 64 << 20
+
+// splice takes spans of the text with LF, in their order. New lines get the ending
+// of the line that they go into, and all other bytes stay.
+func (d *draft) splice(text string, splices []splice) error {
+	var out strings.Builder
+	inText, inDraft, line := 0, 0, 1
+	advance := func(to int) (passed string) {
+		start := inDraft
+		for ; inText < to; inText, inDraft = inText+1, inDraft+1 {
+			if text[inText] == '\n' && d.Text[inDraft] == '\r' {
+				inDraft++
+			}
+		}
+		return d.Text[start:inDraft]
+	}
+	for _, s := range splices {
+		before := advance(s.from)
+		out.WriteString(before)
+		line += strings.Count(before, "\n")
+		added := strings.Count(s.text, "\n")
+		if added > 0 && endsInCRLF(d.Text, inDraft) {
+			out.WriteString(strings.ReplaceAll(s.text, "\n", "\r\n"))
 		} else {
-			break
+			out.WriteString(s.text)
 		}
+		if out.Len() > maxGrown {
+			return fmt.Errorf("would grow the file past the limit of %d MiB", maxGrown>>20)
+		}
+		d.noteChange(line, withLF(advance(s.to)), s.text)
+		line += added
 	}
-	found := whole
-	if found == nil {
-		found = partial
-	}
-	line := func(i int) int { return 1 + strings.Count(text[:found[i]], "\n") }
-	switch len(found) {
-	case 0:
-		return 0, errors.New("matches nowhere; read the file again and copy its lines exactly")
-	case 1:
-		return found[0], nil
-	}
-	return 0, fmt.Errorf("matches more than once, at lines %d and %d; add lines around it", line(0), line(1))
+	out.WriteString(d.Text[inDraft:])
+	d.Text = out.String()
+	return nil
 }
 
-func isWholeLines(text string, from, to int) bool {
-	return (from == 0 || text[from-1] == '\n') && (to == len(text) || text[to] == '\n')
+// endsInCRLF looks at the line of an index, or at the one before a last line that has no end.
+func endsInCRLF(text string, at int) bool {
+	end := lineEnd(text, at)
+	if end == len(text) {
+		end = strings.LastIndexByte(text, '\n')
+	}
+	return end > 0 && text[end-1] == '\r'
 }
 
-// indexWithCR maps an index in the text without CRLF to one in the content.
-func indexWithCR(content string, index int) int {
-	for at := 0; ; {
-		i := strings.Index(content[at:], "\r\n")
-		if i < 0 || at+i >= index {
-			return index
+func (d *draft) noteChange(line int, old, new string) {
+	was, is := strings.Split(old, "\n"), strings.Split(new, "\n")
+	head, tail := commonEnds(was, is)
+	first, m := line+head, move{after: line + len(was) - 1 - tail, by: len(is) - len(was)}
+	for i := range d.changed {
+		for _, end := range []*int{&d.changed[i].first, &d.changed[i].last} {
+			if *end > m.after {
+				*end += m.by
+			}
 		}
-		at, index = at+i+2, index+1
+	}
+	if m.by != 0 {
+		d.moves = append(d.moves, m)
+	}
+	if old != new && len(d.changed) <= maxShown {
+		d.changed = append(d.changed, lineRange{first, max(first, line+len(is)-1-tail)})
 	}
 }
 
-// Apply applies the blocks in their order, or none.
-func Apply(ctx context.Context, content string, blocks []Block) (_ string, err error) {
-	for i, block := range blocks {
-		if ctx.Err() != nil {
-			return "", ctx.Err()
-		}
-		if content, err = block.apply(content); err != nil {
-			return "", fmt.Errorf("block %d (%.60q) %w. Nothing was changed", i+1, strings.TrimSpace(block.search), err)
-		}
+// commonEnds counts the lines that two lists share at their start, and then at their end.
+func commonEnds(a, b []string) (head, tail int) {
+	shorter := min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
 	}
-	return content, nil
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}
+
+func (d *draft) listChanged() {
+	number := 0
+	for line := range strings.Lines(d.Text) {
+		number++
+		if !slices.ContainsFunc(d.changed, func(r lineRange) bool { return r.first <= number && number <= r.last }) {
+			continue
+		}
+		if d.MoreChanged = len(d.Changed) == maxShown; d.MoreChanged {
+			return
+		}
+		d.Changed = append(d.Changed, Line{number, strings.TrimRight(line, "\r\n")})
+	}
 }

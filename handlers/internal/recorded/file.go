@@ -57,3 +57,19 @@ func sameLines(what, was, is string) error {
 	}
 	return same("number of lines", len(then), len(now))
 }
+
+var numberedLine = regexp.MustCompile(`(?m)^(\d+\| )(.*)$`)
+
+// compareEdit compares the changed lines that both results of replace_in_file show.
+func compareEdit(was, is string) error {
+	now := map[string]string{}
+	for _, line := range numberedLine.FindAllStringSubmatch(is, -1) {
+		now[line[1]] = line[2]
+	}
+	for _, line := range numberedLine.FindAllStringSubmatch(was, -1) {
+		if shown, both := now[line[1]]; both && shown != line[2] {
+			return fmt.Errorf("the file showed %.200q and shows %.200q", line[2], shown)
+		}
+	}
+	return nil
+}

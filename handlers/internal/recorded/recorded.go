@@ -50,6 +50,8 @@ func Compare(then, now protocol.Result, evidence Evidence) error {
 		return compareRun(was, is, now.RunID, evidence)
 	case now.Tool == "list_recent_commands":
 		return same("runs", fmt.Sprint(statesIn(was)), fmt.Sprint(statesIn(is)))
+	case now.Tool == "replace_in_file" && now.Status == protocol.OK:
+		return compareEdit(was, is)
 	case now.Tool == "read_file" && now.Status == protocol.OK:
 		return compareFile(was, is)
 	}

@@ -41,6 +41,12 @@ func Premature(tool, runID, howToWait string) protocol.Result {
 		tool, runID, howToWait)
 }
 
+// AfterFailure answers a call that was written for after one that failed.
+func AfterFailure(tool string, failed protocol.Result) protocol.Result {
+	return result(protocol.Skipped, "%s not run: an earlier %.64s in this reply ended as %s, and this call may count on it. "+
+		"Send it again if it still applies.", tool, failed.Tool, failed.Status)
+}
+
 // Rejected answers a call that failed its checks: refused for a [Refusal], and
 // otherwise invalid.
 func Rejected(tool string, cause error, rightForm string) protocol.Result {

@@ -2,24 +2,97 @@ package report
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/edit"
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/protocol"
 )
 
 // Written is what write_file did.
 type Written struct {
-	Name  string
-	Bytes int
+	Name     string
+	Bytes    int
+	Appended bool
+	MidLine  bool     // it was appended to a line that had no end
+	Removed  []string // what was around the content
+	KeptCRLF bool
 }
 
-func (w Written) String() string { return fmt.Sprintf("Wrote %d bytes to %s.", w.Bytes, w.Name) }
+func (w Written) String() string {
+	var text lines
+	if w.Appended {
+		text.addf("Appended %d bytes to %s.", w.Bytes, w.Name)
+	} else {
+		text.addf("Wrote %d bytes to %s.", w.Bytes, w.Name)
+	}
+	text.addIf(w.MidLine, "[its last line had no line break, so the text continues that line]")
+	text.addIf(w.Removed != nil, "[left out, as no part of the file: "+strings.Join(w.Removed, ", ")+"]")
+	text.addIf(w.KeptCRLF, "[the file keeps its CRLF line ends]")
+	return text.String()
+}
 
 // Edited is what replace_in_file did.
 type Edited struct {
 	Name   string
 	Blocks int
+	edit.Outcome
+	Unchanged bool
 }
 
-func (e Edited) String() string { return fmt.Sprintf("Applied %d block(s) to %s.", e.Blocks, e.Name) }
+var blindTo = [...]string{
+	edit.TrailingSpace: "trailing space", edit.Indentation: "indentation",
+	edit.LookAlikes: "look-alike quotes, dashes and spaces",
+}
+
+// Describe takes what makes a line of the file fit to be shown.
+func (e Edited) Describe(show func(string) string) string {
+	var text lines
+	text.addf("Applied %d block(s) to %s.", e.Blocks, e.Name)
+	text.addIf(e.Rung != edit.Exact, "[a loose match, ignoring "+blindTo[e.Rung]+"; the new lines follow the file's style]")
+	text.addIf(e.Replacements > e.Blocks, fmt.Sprintf("[%d replacements]", e.Replacements))
+	text.addIf(e.InWord > 0, fmt.Sprintf("[left %d occurrence(s) inside longer words]", e.InWord))
+	text.addIf(e.Unchanged, "[the new text equals the old, so the file is as it was]")
+	more := text.addNumbered(e.Changed, show, 800)
+	text.addIf(more || e.MoreChanged, "[and more]")
+	return text.String()
+}
+
+// Missed answers an edit that was not applied.
+func Missed(tool, name string, miss *edit.Miss, show func(string) string) protocol.Result {
+	var text lines
+	text.addf("%s failed: %.200s: %v.", tool, name, &edit.Miss{Block: miss.Block, Search: show(miss.Search), Cause: miss.Cause})
+	text.addIf(miss.Near != nil, "The closest lines:")
+	text.addNumbered(miss.Near, show, 1800-text.Len())
+	return protocol.Result{Status: protocol.Failed, Text: text.String()}
+}
+
+// addNumbered reports whether it had to leave lines out.
+func (l *lines) addNumbered(numbered []edit.Line, show func(string) string, budget int) (more bool) {
+	for _, line := range numbered {
+		text := fmt.Sprintf("%d| %s", line.Number, view.Cut(show(line.Text), max(200, budget/len(numbered)-40)))
+		if budget -= len(text) + 1; budget < 0 {
+			return true
+		}
+		l.add(text)
+	}
+	return false
+}
+
+// Undone is what undo_edit did.
+type Undone struct {
+	Name    string
+	Removed bool
+	Bytes   int
+}
+
+func (u Undone) String() string {
+	if u.Removed {
+		return fmt.Sprintf("Removed %s, which the last write had created.", u.Name)
+	}
+	return fmt.Sprintf("Undid the last write to %s; it has %d bytes again.", u.Name, u.Bytes)
+}
 
 // Lines are a part of a file. There are none if the file is empty.
 type Lines struct {
@@ -27,15 +100,46 @@ type Lines struct {
 	First, Last int
 	Text        string
 	Remaining   int64 // bytes after them
+	Numbered    bool
 }
 
 func (l Lines) String() string {
 	if l.Last == 0 {
 		return "[" + l.Name + " is empty]"
 	}
-	text := fmt.Sprintf("[%s, lines %d-%d]\n%s", l.Name, l.First, l.Last, strings.TrimSuffix(l.Text, "\n"))
+	content := strings.Split(strings.TrimSuffix(l.Text, "\n"), "\n")
+	for i := 0; l.Numbered && i < len(content) && l.First+i <= l.Last; i++ {
+		content[i] = fmt.Sprintf("%d| %s", l.First+i, content[i])
+	}
+	text := fmt.Sprintf("[%s, lines %d-%d]\n%s", l.Name, l.First, l.Last, strings.Join(content, "\n"))
 	if l.Remaining > 0 {
 		text += fmt.Sprintf("\n[%d more bytes; go on with start_line=\"%d\"]", l.Remaining, l.Last+1)
 	}
 	return text
+}
+
+// A Listing is what a folder holds.
+type Listing struct {
+	Name    string
+	Entries []string
+	Partial bool // it holds more than these
+}
+
+const maxListed, maxListing = 500, 16 << 10
+
+func (l Listing) String() string {
+	var text lines
+	count := strconv.Itoa(len(l.Entries))
+	if l.Partial {
+		count = "over " + count
+	}
+	text.addf("[%s is a folder with %s entries]", l.Name, count)
+	for i, entry := range l.Entries {
+		if i == maxListed || text.Len() > maxListing {
+			text.addf("[%d more entries; narrow it down with ls or find]", len(l.Entries)-i)
+			break
+		}
+		text.add(view.Visible(strings.ReplaceAll(entry, "\n", "␊")))
+	}
+	return text.String()
 }

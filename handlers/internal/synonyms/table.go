@@ -80,7 +80,7 @@ var Strangers = func() map[string]string {
 			run_terminal_cmd run_terminal_command run_bash execute_bash execute_shell exec_command shell_command`,
 		"Put the code in a file with write_file, and run it with execute_command.": `run_python run_code execute_code
 			execute_python execute_ipython execute_ipython_cell`,
-		"List a folder with execute_command, using ls or find.": `list_files list_dir list_directory list_folder
+		"List a folder with read_file, or with execute_command and find.": `list_files list_dir list_directory list_folder
 			find_files file_search glob list_code_definition_names`,
 		"Search with execute_command, using grep -rn.": `search_files search_file search_code grep grep_search
 			codebase_search`,

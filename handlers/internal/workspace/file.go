@@ -22,6 +22,9 @@ type File struct {
 	Exists bool
 	// Content is empty if the file does not exist.
 	Content *io.SectionReader
+
+	opened *os.File
+	info   fs.FileInfo
 }
 
 // Text returns the whole file, unless that is absent or very large.
@@ -64,5 +67,5 @@ func withFile(root *os.Root, name string, use func(File) error) error {
 	if !info.Mode().IsRegular() {
 		return errNotRegular
 	}
-	return use(File{Name: name, Exists: true, Content: io.NewSectionReader(opened, 0, info.Size())})
+	return use(File{Name: name, Exists: true, Content: io.NewSectionReader(opened, 0, info.Size()), opened: opened, info: info})
 }

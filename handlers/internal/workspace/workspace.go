@@ -21,6 +21,8 @@ const (
 type Workspace struct {
 	dir  string // absolute, and free of links
 	home string // what ~ stands for; "" if unknown
+
+	history history
 }
 
 // New takes a folder's real path.

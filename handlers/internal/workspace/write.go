@@ -5,61 +5,155 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tagrun/tagrun/handlers/internal/report"
 )
 
 // Update gives a file the content that change returns, and creates the folders
 // above it. No other update of that file runs in between, and after an error
 // the file is as it was.
 func (w *Workspace) Update(ctx context.Context, path string, change func(old File) (string, error)) error {
+	return w.changing(ctx, path, func(root *os.Root, old File) error {
+		content, err := change(old)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		step := stepFrom(old, content)
+		if err := store(root, old, content); err != nil {
+			return err
+		}
+		w.history.add(step)
+		return nil
+	})
+}
+
+// changing hands over a file that may be written, and holds its lock.
+func (w *Workspace) changing(ctx context.Context, path string, work func(root *os.Root, old File) error) error {
 	return w.within(path, func(root *os.Root, name string) error {
-		unlock, err := locks.acquire(ctx, filepath.Join(w.dir, name))
+		key := filepath.Join(w.dir, name)
+		if info, err := root.Stat(name); err == nil && statOf(info).Nlink > 1 {
+			key = fmt.Sprint(statOf(info).Dev, statOf(info).Ino) // all its names share the lock
+		}
+		unlock, err := locks.acquire(ctx, key)
 		if err != nil {
 			return err
 		}
 		defer unlock()
 		return withFile(root, name, func(old File) error {
-			content, err := change(old)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			if err := w.mayWrite(old); err != nil {
 				return err
 			}
-			return writeAtomically(root, name, content)
+			return work(root, old)
 		})
 	})
 }
 
-// writeAtomically leaves either the old file or the new one, never a part.
-func writeAtomically(root *os.Root, name, content string) error {
-	old, err := root.Lstat(name)
-	if err == nil && !old.Mode().IsRegular() {
-		return errNotRegular
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// mayWrite holds for root too, whom no mode would stop, and a rename stops nobody.
+func (w *Workspace) mayWrite(file File) error {
+	if !file.Exists {
+		return nil
+	}
+	denied := errors.Is(unix.Access(filepath.Join(w.dir, file.Name), unix.W_OK), fs.ErrPermission)
+	if denied || file.info.Mode()&0o200 == 0 {
+		return report.Refusal(fmt.Sprintf("%.200s is read-only. Nothing was changed. "+
+			"If it is meant to be edited, make it writable first.", file.Name))
+	}
+	return nil
+}
+
+func statOf(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
+
+// errNoTwin says that a new file cannot be all that the old one is.
+var errNoTwin = errors.New("the file cannot be replaced")
+
+func store(root *os.Root, old File, content string) error {
+	if !old.Exists || statOf(old.info).Nlink == 1 {
+		if err := replace(root, old, content); err != errNoTwin {
+			return err
+		}
+	}
+	return overwrite(root, old, content)
+}
+
+// replace leaves either the old file or the new one, never a part.
+func replace(root *os.Root, old File, content string) error {
+	if err := root.MkdirAll(filepath.Dir(old.Name), 0o777); err != nil {
 		return err
 	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+	temporary := filepath.Join(filepath.Dir(old.Name), ".tagrun-"+rand.Text())
+	mode := fs.FileMode(0o666)
+	if old.Exists {
+		mode = 0o600 // until it has the old one's
+	}
+	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if old.Exists && errors.Is(err, fs.ErrPermission) {
+		return errNoTwin
+	} else if err != nil {
 		return err
 	}
-	temporary := filepath.Join(filepath.Dir(name), ".tagrun-"+rand.Text())
-	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
+	if _, err = file.WriteString(content); err == nil && old.Exists && copyMetadata(file, old) != nil {
+		err = errNoTwin
 	}
-	if old != nil {
-		owner := old.Sys().(*syscall.Stat_t)
-		file.Chown(int(owner.Uid), int(owner.Gid)) // only root may, and only root needs to
-		err = file.Chmod(old.Mode())
-	}
-	if err == nil {
-		_, err = file.WriteString(content)
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = root.Rename(temporary, name)
+	if err = cmp.Or(err, file.Close()); err == nil {
+		err = root.Rename(temporary, old.Name)
 	}
 	if err != nil {
 		root.Remove(temporary)
 	}
+	if errors.Is(err, syscall.EBUSY) { // a file that is mounted, as in a container
+		return errNoTwin
+	}
 	return err
+}
+
+// maxXattr is the most that Linux allows a value, or the list of names.
+const maxXattr = 64 << 10
+
+func copyMetadata(to *os.File, old File) error {
+	owner := statOf(old.info)
+	if err := cmp.Or(to.Chown(int(owner.Uid), int(owner.Gid)), to.Chmod(old.info.Mode())); err != nil {
+		return err
+	}
+	from, buffer := int(old.opened.Fd()), make([]byte, maxXattr)
+	size, err := unix.Flistxattr(from, buffer)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for name := range strings.FieldsFuncSeq(string(buffer[:size]), func(r rune) bool { return r == 0 }) {
+		size, err := unix.Fgetxattr(from, name, buffer)
+		if err == nil {
+			err = unix.Fsetxattr(int(to.Fd()), name, buffer[:size], 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// overwrite keeps the file itself, and with it its other names. It grows the file
+// first, so that a full disk shows before any old byte is gone.
+func overwrite(root *os.Root, old File, content string) error {
+	file, err := root.OpenFile(old.Name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	shared := min(old.Content.Size(), int64(len(content)))
+	if _, err := file.WriteAt([]byte(content[shared:]), shared); err != nil {
+		return errors.Join(err, file.Truncate(old.Content.Size()), file.Close())
+	}
+	if _, err = file.WriteAt([]byte(content[:shared]), 0); err == nil {
+		err = file.Truncate(int64(len(content)))
+	}
+	return errors.Join(err, file.Close())
 }

@@ -1,0 +1,174 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const maxBlocks = 256
+
+// A Block is one change as a model wrote it.
+type Block struct {
+	// readings has one entry for each line that may be the block's divider.
+	readings  []change
+	startLine int  // where the model says that it is; 0 if it does not
+	all       bool // every match is replaced
+}
+
+// A change has LF line ends, and none after its last line.
+type change struct {
+	search, replace string
+	removesLines    bool // a match of whole lines leaves no empty line behind
+	endsLine        bool // a match has to reach the end of its line
+}
+
+// Models also write the markers of a merge conflict.
+var (
+	searchMarker  = regexp.MustCompile(`^\s*(-{3,}|<{3,}) ?SEARCH>?\s*$`)
+	dividerMarker = regexp.MustCompile(`^\s*={7}\s*$`)
+	replaceMarker = regexp.MustCompile(`^\s*(\+{3,}|>{3,}) ?REPLACE>?\s*$`)
+
+	rooHeader = regexp.MustCompile(`\A:start_line: *(\d+) *\n(:end_line: *\d+ *\n)?(-{7} *\n)?`)
+	rooEscape = regexp.MustCompile(`(?m)^\\(<{7}|={7}|>{7}|-{7})`)
+)
+
+func isDivider(line string) bool {
+	return strings.Contains(line, "=======") && dividerMarker.MatchString(line)
+}
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// Replacement returns the block that puts one text in the place of another.
+func Replacement(old, new string, all bool) Block {
+	c := change{search: strings.TrimPrefix(withLF(old), byteOrderMark), replace: withLF(new)}
+	if len(c.search) > 1 && strings.HasSuffix(c.search, "\n") && (new == "" || strings.HasSuffix(new, "\n")) {
+		c = linesChange(c.search, c.replace)
+		c.endsLine = true
+	}
+	return Block{readings: []change{c}, all: all}
+}
+
+func linesChange(search, replace string) change {
+	trim := func(text string) string { return strings.TrimSuffix(strings.TrimPrefix(text, byteOrderMark), "\n") }
+	return change{search: trim(search), replace: trim(replace), removesLines: replace == ""}
+}
+
+// Parse reads search and replace blocks. With all, each replaces every match.
+func Parse(diff string, all bool) (blocks []Block, err error) {
+	var inside []string // the lines of the open block
+	for line := range strings.Lines(withLF(diff)) {
+		number := len(blocks) + 1
+		switch opens := strings.Contains(line, "SEARCH") && searchMarker.MatchString(line); {
+		case opens && inside == nil:
+			inside = []string{}
+		case opens:
+			return nil, fmt.Errorf("block %d has no +++++++ REPLACE line", number)
+		case inside == nil:
+			if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "```") {
+				return nil, fmt.Errorf("%.60q stands outside any block", text)
+			}
+		case strings.Contains(line, "REPLACE") && replaceMarker.MatchString(line):
+			block, err := readBlock(strings.Join(inside, ""))
+			if err != nil {
+				return nil, fmt.Errorf("block %d %w", number, err)
+			}
+			block.all = all
+			blocks, inside = append(blocks, block), nil
+		default:
+			inside = append(inside, line)
+		}
+	}
+	switch {
+	case inside != nil:
+		return nil, fmt.Errorf("block %d has no +++++++ REPLACE line", len(blocks)+1)
+	case blocks == nil:
+		return nil, errors.New("it has no block")
+	case len(blocks) > maxBlocks:
+		return nil, fmt.Errorf("it has more than %d blocks", maxBlocks)
+	}
+	return blocks, nil
+}
+
+const maxDividers = 32
+
+func readBlock(text string) (block Block, err error) {
+	side := func(text string) string { return text }
+	if header := rooHeader.FindStringSubmatch(text); header != nil {
+		block.startLine, _ = strconv.Atoi(header[1])
+		text = text[len(header[0]):]
+		side = func(text string) string {
+			return rooEscape.ReplaceAllString(rooHeader.ReplaceAllString(text, ""), "$1")
+		}
+	}
+	at, dividers := 0, 0
+	for line := range strings.Lines(text) {
+		if isDivider(line) {
+			if dividers++; dividers > maxDividers {
+				return block, fmt.Errorf("has more than %d ======= lines", maxDividers)
+			} else if at > 0 {
+				block.readings = append(block.readings, linesChange(side(text[:at]), side(text[at+len(line):])))
+			}
+		}
+		at += len(line)
+	}
+	switch {
+	case dividers == 0:
+		return block, errors.New("has 0 ======= lines and needs exactly one")
+	case block.readings == nil:
+		return block, errors.New("has nothing to search for")
+	}
+	return block, nil
+}
+
+// ErrUnclearDivider is why a block with several ======= lines was not applied.
+var ErrUnclearDivider = errors.New("has several ======= lines, and the file does not tell which one divides it; " +
+	"give the texts as old and new")
+
+// reading picks the divider: the last one whose search is in the text, since all
+// ======= lines before it are then the file's own.
+func (b Block) reading(ctx context.Context, text string) (change, error) {
+	if len(b.readings) == 1 {
+		return b.readings[0], nil
+	}
+	for _, c := range slices.Backward(b.readings) {
+		found := find(ctx, text, c, false)
+		if len(found.spans) == 0 {
+			continue
+		}
+		// Then the search was meant to go on, and has a slip further down.
+		next, _, _ := strings.Cut(strings.TrimPrefix(text[found.spans[0].to:], "\n"), "\n")
+		if isDivider(next) || hasStrayDivider(c) {
+			break
+		}
+		return c, nil
+	}
+	return change{}, ErrUnclearDivider
+}
+
+var (
+	title     = regexp.MustCompile(`^[\pL\pN][^=;{}]*$`)
+	underline = regexp.MustCompile(`(?m)^[=~-]{3,}$`)
+)
+
+// hasStrayDivider reports whether a replacement has a ======= line that neither
+// underlines a title nor is part of a merge conflict.
+func hasStrayDivider(c change) bool {
+	lines, inConflict := strings.Split(c.replace, "\n"), false
+	for i, line := range lines {
+		inConflict = strings.HasPrefix(line, "<<<<<<<") || inConflict && !strings.HasPrefix(line, ">>>>>>>")
+		if !isDivider(line) || inConflict {
+			continue
+		}
+		underTitle := i > 0 && title.MatchString(lines[i-1]) && (i == 1 || isBlank(lines[i-2]) || isDivider(lines[i-2]))
+		overTitle := i+2 < len(lines) && isDivider(lines[i+2])
+		if isLast := i == len(lines)-1; !underTitle && !overTitle || isLast && !underline.MatchString(c.search) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,172 @@
+package edit
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+var errUnclearDepth = errors.New("matches only if indentation is ignored, which leaves open how deep the new lines go; " +
+	"write it with the file's own indentation")
+
+// A fitter writes one change's replacement as the file would have it.
+type fitter struct {
+	text string
+	change
+	unit string // one level of the file's indentation; "" until it is needed
+}
+
+func (f *fitter) fileUnit() string {
+	if f.unit == "" {
+		f.unit = unitOfFile(f.text)
+	}
+	return f.unit
+}
+
+func (f *fitter) fit(hit span, rung Rung) (s splice, err error) {
+	s = splice{span: hit, text: f.replace, rung: rung}
+	missing, startsLine := indentBefore(f.text, hit.from)
+	whole := fillsLines(f.text, hit)
+	switch found := f.text[hit.from:hit.to]; {
+	case f.removesLines && whole, f.removesLines && f.endsLine:
+		if s.to = min(lineEnd(f.text, hit.to)+1, len(f.text)); whole {
+			s.from -= len(missing)
+		}
+	case f.replace == "":
+	case rung != Exact && whole && missing == "":
+		s.text, err = f.fitLines(found)
+	case rung != Exact:
+		s.text = unfolder(f.search, found).Replace(f.replace)
+	case startsLine && missing != "" && !isBlank(strings.SplitN(f.search, "\n", 2)[0]):
+		s.from -= len(missing)
+		if s.text, err = f.fitUnderIndented(missing, missing+found); s.text != missing+f.replace {
+			s.rung = Indentation
+		}
+	}
+	return s, err
+}
+
+// fitUnderIndented is for an exact match that lacks some of its first line's
+// indentation. The other new lines may lack it too, or have it.
+func (f *fitter) fitUnderIndented(missing, found string) (string, error) {
+	first, rest, _ := strings.Cut(f.replace, "\n")
+	if f.hasFileDepth(strings.Split(found, "\n")) {
+		return f.replace, nil
+	}
+	if isBlank(first) {
+		return f.fitLines(found)
+	}
+	if !isSingleLine(f.search) || isBlank(rest) {
+		return missing + f.replace, nil
+	}
+	if second, _, _ := strings.Cut(rest, "\n"); second == f.search {
+		return f.fitLines(found)
+	}
+	switch lacks, certain := restLacksIndent(first, rest, missing); {
+	case !certain:
+		return "", errUnclearDepth
+	case lacks:
+		return f.fitLines(found)
+	}
+	return missing + f.replace, nil
+}
+
+var (
+	opensDeeper   = regexp.MustCompile(`([:{(\[\\=+|&]|=>|\b(do|then|else|begin)|\([^)]*,|^\s*<[^/!][^>]*[^/]>)\s*((#|//).*)?$`)
+	goesOn        = regexp.MustCompile(`^\s*([.?|]|&&)`)
+	closesOuter   = regexp.MustCompile(`^\s*([})\]]|</|(else|elif|except|finally|end|fi|done|esac)\b)`)
+	startsOutmost = regexp.MustCompile(`^(@|(def|class|func|function|fn|export|async|if __name__)\b)`)
+)
+
+// restLacksIndent judges by the second line of a replacement whether it was written
+// from its first line's margin, or from the file's.
+func restLacksIndent(first, rest, missing string) (lacks, certain bool) {
+	start := lineStart(rest, len(rest)-len(strings.TrimLeft(rest, " \t\n")))
+	second, afterGap := rest[start:lineEnd(rest, start)], start > 0
+	depth, written, inFile := indentOf(second), indentOf(first), missing+indentOf(first)
+	switch {
+	case opensDeeper.MatchString(first) || goesOn.MatchString(second):
+		if depth == inFile && closesOuter.MatchString(second) {
+			return false, true
+		}
+		return len(depth) <= len(inFile) || !strings.HasPrefix(depth, inFile), true
+	case depth == inFile || closesOuter.MatchString(second) && strings.HasPrefix(inFile, depth):
+		return false, true
+	case depth == written:
+		return true, !afterGap || !startsOutmost.MatchString(second)
+	}
+	return false, afterGap && strings.HasPrefix(inFile, depth) || len(depth) > len(inFile) && strings.HasPrefix(depth, inFile)
+}
+
+// hasFileDepth reports whether only the search was indented wrongly.
+func (f *fitter) hasFileDepth(found []string) bool {
+	search, replace := strings.Split(f.search, "\n"), strings.Split(f.replace, "\n")
+	isText := func(line string) bool { return !isBlank(line) }
+	s, r := slices.IndexFunc(search, isText), slices.IndexFunc(replace, isText)
+	if s < 0 || r < 0 || indentOf(replace[r]) != indentOf(found[s]) || indentOf(search[s]) == indentOf(found[s]) {
+		return false
+	}
+	written := map[string]bool{}
+	for _, line := range replace {
+		written[line] = true
+	}
+	for i, line := range search {
+		if isText(line) && indentOf(line) != indentOf(found[i]) && written[line] {
+			return false // a line that it keeps is as wrong as in the search
+		}
+	}
+	return !slices.Equal(replace, found) // or else the new depth is all that it asks for
+}
+
+// fitLines is for whole lines that match loosely. Those that the change keeps stay
+// as the file has them.
+func (f *fitter) fitLines(foundText string) (string, error) {
+	search, found := strings.Split(f.search, "\n"), strings.Split(foundText, "\n")
+	replace := strings.Split(f.replace, "\n")
+	head, tail := commonEnds(search, replace)
+	fitted := replace[head : len(replace)-tail]
+	inFile, padded := map[string]string{}, false
+	for i, line := range search {
+		inFile[line] = found[i]
+		padded = padded || TrailingSpace.key(line) != line && TrailingSpace.key(found[i]) == found[i]
+	}
+	depths := f.depthsFor(search, found, replace)
+	plain := unfolder(Indentation.keys(f.search), Indentation.keys(foundText))
+	replacesOneLine := len(fitted) == 1 && len(search) == len(replace)
+	for i, line := range fitted {
+		indent, known := depths(indentOf(line), head+i == 0)
+		if replacesOneLine && indentOf(line) == indentOf(search[head]) && !isBlank(search[head]) {
+			indent, known = indentOf(found[head]), true
+		}
+		kept, isKept := inFile[line]
+		switch {
+		case isBlank(line):
+			fitted[i] = ""
+		case !known:
+			return "", errUnclearDepth
+		case isKept:
+			fitted[i] = indent + strings.TrimLeft(kept, " \t")
+		case padded:
+			fitted[i] = indent + plain.Replace(Indentation.key(line))
+		default:
+			fitted[i] = indent + plain.Replace(strings.TrimLeft(line, " \t"))
+		}
+	}
+	return strings.Join(slices.Concat(found[:head], fitted, found[len(found)-tail:]), "\n"), nil
+}
+
+// unfolder takes back the look-alikes that a search has where the file is plain.
+func unfolder(search, found string) *strings.Replacer {
+	var pairs []string
+	if written, actual := []rune(search), []rune(found); len(written) == len(actual) {
+		seen := map[rune]bool{}
+		for i, r := range written {
+			if r != actual[i] && actual[i] < utf8.RuneSelf && r >= utf8.RuneSelf && !seen[r] {
+				pairs, seen[r] = append(pairs, string(r), string(actual[i])), true
+			}
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}

@@ -1,0 +1,43 @@
+package report
+
+import (
+	"regexp"
+	"strings"
+)
+
+// notices are what results have in the place of content, or around it.
+var notices = []struct {
+	hint    string // spares most texts the pattern
+	pattern *regexp.Regexp
+}{
+	{" more bytes; go on", regexp.MustCompile(`(?m)^\[\d+ more bytes; go on with start_line="\d+"\]\r?$`)},
+	{" at offset=", regexp.MustCompile(`(?m)^\[(…|\.\.\.) \d+ bytes (omitted|not kept) at offset=\d+ (…|\.\.\.)\]`)},
+	{" more bytes]", regexp.MustCompile(`(?m)\[… \d+ more bytes\]\r?$`)},
+	{" of binary data", regexp.MustCompile(`(?m)^\[\d+ bytes of binary data, starting [0-9a-f ]+\]\r?$`)},
+	{", lines ", regexp.MustCompile(`\A\[[^\]\n]+, lines \d+-\d+\]\r?\n`)},
+	{" bytes--", regexp.MustCompile(`\A--std(out|err) \d+ bytes--\r?\n`)},
+	{"| ", regexp.MustCompile(`\A(\d+\| .*\n){2,}(\d+\| .*)?\z`)},
+}
+
+// NoticeIn returns a notice of tagrun's own that a new text has, unless the old one
+// has its like. It returns "" if there is none.
+func NoticeIn(old, new string) string {
+	for _, notice := range notices {
+		if !strings.Contains(new, notice.hint) {
+			continue
+		}
+		if found := notice.pattern.FindString(new); found != "" && !notice.pattern.MatchString(old) {
+			line, _, _ := strings.Cut(found, "\n")
+			return line
+		}
+	}
+	// A file's control characters are shown as their pictures.
+	for control := rune(0); control < ' ' && strings.Contains(new, "\xe2\x90"); control++ {
+		picture := string('␀' + control)
+		if control != '\n' && control != '\t' && strings.Contains(new, picture) &&
+			strings.ContainsRune(old, control) && !strings.Contains(old, picture) {
+			return picture
+		}
+	}
+	return ""
+}

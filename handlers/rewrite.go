@@ -1,0 +1,68 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tagrun/tagrun/handlers/internal/edit"
+	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/protocol"
+)
+
+// A rewrite is a tool's plan for a file: its next text, and what to say about it.
+type rewrite func(ctx context.Context, args Args, file File, old edit.Stored) (text, told string, err error)
+
+// plan returns the bytes that the file is to hold.
+func (r rewrite) plan(ctx context.Context, args Args, file File) (content, told string, err error) {
+	raw, _ := file.Text() // a tool that needs an old text asks for it itself
+	old := edit.Decode(raw)
+	text, told, err := r(ctx, args, file, old)
+	if err != nil {
+		return "", "", err
+	}
+	content, err = old.Encode(text)
+	return content, told, err
+}
+
+// runAs returns the Run of the tool with the given name.
+func (r rewrite) runAs(tool string) func(context.Context, Args) protocol.Result {
+	return func(ctx context.Context, args Args) (result protocol.Result) {
+		err := args.Files().Update(ctx, args.String("path"), func(file File) (content string, err error) {
+			content, result.Text, err = r.plan(ctx, args, file)
+			return content, err
+		})
+		_, unmeant := errors.AsType[edit.Unmeant](err)
+		switch miss, missed := errors.AsType[*edit.Miss](err); {
+		case errors.Is(err, edit.ErrUnclearDivider):
+			return report.Unreadable(tool, fmt.Errorf("block %d %w", miss.Block, miss.Cause))
+		case unmeant && missed:
+			err = Refusal(err.Error() + ".")
+		case unmeant:
+			err = Refusal(err.Error() + ". Nothing was changed.")
+		case missed:
+			return report.Missed(tool, args.String("path"), miss, args.showable)
+		}
+		return orFailure(tool, result, err)
+	}
+}
+
+// showable is Excerpt for a text that is at hand.
+func (a Args) showable(text string) string { return view.Visible(a.kit.secrets.Mask(text)) }
+
+func checkMarker(args Args, text string) error {
+	if marker := args.Marker(text); marker != "" {
+		return fmt.Errorf("it holds %s, which stands for a secret that you were not shown; writing it would "+
+			"destroy the real value. Change only the other lines, with replace_in_file", marker)
+	}
+	return nil
+}
+
+func checkNotices(old, new string) error {
+	if notice := report.NoticeIn(old, new); notice != "" {
+		return edit.Unmeant(fmt.Sprintf("%.80q comes from a result and is no part of the file, whose real content it "+
+			"would replace; change single lines with replace_in_file", notice))
+	}
+	return nil
+}
