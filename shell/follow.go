@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -16,6 +17,7 @@ type ending struct {
 	status    syscall.WaitStatus
 	at        time.Time // of the shell's exit
 	survivors []string
+	unharmed  bool // it was over before any kill reached it
 }
 
 // awaitEnd captures output and follows the keeper's reports until the tree is
@@ -30,19 +32,28 @@ func (r *Run) awaitEnd() (reusable bool) {
 			continue
 		}
 		report, err := link.receive()
+		if err == nil && report.kind == probeMessage {
+			r.pipes[0].read()
+			r.Stdout.releaseHeld()
+			select {
+			case r.probed <- readerOf(report.fields):
+			default:
+			}
+			continue
+		}
 		if err == nil && report.kind != stuckMessage && end.at.IsZero() {
 			code, _ := strconv.Atoi(report.fields[0])
 			end.status, end.at = syscall.WaitStatus(code), time.Now()
 		}
 		switch {
 		case err != nil:
-			end.survivors, gone = killAbandoned(r.PGID), true
+			end.survivors, gone = r.keeper.process.killAbandoned(r.PGID), true
 		case report.kind == exitedMessage:
 			settled = end.at.Add(settleTime)
 		case report.kind == stuckMessage:
 			end.survivors, gone = report.fields, true
 		default:
-			reusable, gone = true, true
+			reusable, gone, end.unharmed = true, true, slices.Contains(report.fields, "false")
 		}
 	}
 	r.closePipes()
@@ -50,25 +61,38 @@ func (r *Run) awaitEnd() (reusable bool) {
 	return reusable
 }
 
+// briefly is how long a run holds a thread in poll before it counts as quiet.
+const briefly = 5 // milliseconds
+
+// pollers bounds the threads that are held so.
+var pollers = make(chan struct{}, 4)
+
 // captureUntilReport returns false if the deadline, unless zero, comes first.
-// It calls poll itself, because Go's poller wakes a thread for every write to a
-// pipe, whether or not anyone waits for it.
+// It calls poll itself while output flows, because Go's poller wakes a thread for
+// every write to a pipe, whether or not anyone waits for it.
 func (r *Run) captureUntilReport(link *link, deadline time.Time) bool {
-	for {
-		timeout := -1
-		if !deadline.IsZero() {
-			if timeout = int(time.Until(deadline).Milliseconds()); timeout <= 0 {
-				return false
-			}
-		}
+	for deadline.IsZero() || time.Now().Before(deadline) {
 		fds := []unix.PollFd{
 			{Fd: int32(r.pipes[0].fd), Events: unix.POLLIN},
 			{Fd: int32(r.pipes[1].fd), Events: unix.POLLIN},
 			{Fd: int32(link.fd), Events: unix.POLLIN},
 		}
-		unix.Poll(fds, timeout) // after an interruption, nothing is ready
+		ready := 0
+		select {
+		case pollers <- struct{}{}:
+			if r.pipes[0].isFilling || r.pipes[1].isFilling {
+				unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(floodPause.Nanoseconds())))
+			}
+			ready, _ = unix.Poll(fds, briefly)
+			<-pollers
+		default:
+			ready, _ = unix.Poll(fds, 0)
+		}
+		if ready <= 0 {
+			awaitReadable(fds, deadline)
+		}
 		for i, p := range r.pipes {
-			if fds[i].Revents != 0 {
+			if p.isFilling = false; fds[i].Revents != 0 {
 				p.read()
 			}
 		}
@@ -76,6 +100,7 @@ func (r *Run) captureUntilReport(link *link, deadline time.Time) bool {
 			return true
 		}
 	}
+	return false
 }
 
 // announceExit tells of a shell that has left children behind.
@@ -111,6 +136,9 @@ func (r *Run) recordEnd(end ending) {
 		if timer != nil {
 			timer.Stop()
 		}
+	}
+	if end.unharmed {
+		r.state.KilledFor = "" // as when the host was stopped past a timeout
 	}
 	r.recordExit(end)
 	r.keeper, r.state.Live, r.state.Survivors = nil, false, end.survivors

@@ -1,26 +1,33 @@
 package shell
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"syscall"
-	"time"
 )
-
-// startPatience bounds the wait for a keeper that someone has stopped.
-const startPatience = 20 * time.Second
-
-var errNotSent = errors.New("its keeper process is gone")
 
 // A keeper is the host's handle on a keeper process. One run uses it at a time.
 type keeper struct {
-	process *os.Process
+	process keeperProcess
 	link    *link
 	env     []string // of the keeper itself, beside runtimeEnv
 }
+
+// A keeperProcess is our own child, or lives inside an isolation.
+type keeperProcess interface {
+	kill()
+	reap()
+	// killAbandoned ends what can be found of a tree whose keeper has died.
+	killAbandoned(group int) (survivors []string)
+}
+
+type child struct{ *os.Process }
+
+func (c child) kill()                          { c.Kill() }
+func (c child) reap()                          { c.Wait() }
+func (child) killAbandoned(group int) []string { return killAbandoned(group) }
 
 // startKeeper takes nil for no confinement.
 func startKeeper(confined *confinement, env []string) (*keeper, error) {
@@ -33,13 +40,11 @@ func startKeeper(confined *confinement, env []string) (*keeper, error) {
 		return nil, startError(err)
 	}
 	defer null.Close()
-	ends, err := socketPairCloseOnExec()
+	ours, theirs, err := newLinkPair()
 	if err != nil {
 		return nil, startError(err)
 	}
-	syscall.SetNonblock(ends[0], true)
-	k, theirs := &keeper{link: newLink(ends[0]), env: env}, os.NewFile(uintptr(ends[1]), "host")
-	k.process, err = os.StartProcess(executable, []string{keeperName}, &os.ProcAttr{
+	process, err := os.StartProcess(executable, []string{keeperName}, &os.ProcAttr{
 		Env:   append(runtimeEnv(), env...),
 		Files: []*os.File{null, null, null, theirs},
 		// In a session of its own, it outlives a signal to the host's group.
@@ -47,11 +52,12 @@ func startKeeper(confined *confinement, env []string) (*keeper, error) {
 	})
 	theirs.Close()
 	if err != nil {
-		k.link.file.Close()
+		ours.file.Close()
 		return nil, startError(err)
 	}
+	k := &keeper{process: child{process}, link: ours, env: env}
 	if confined != nil {
-		if _, err := k.ask(message{kind: confineMessage, fields: confined.fields()}); err != nil {
+		if _, err := k.link.ask(message{kind: confineMessage, fields: confined.fields()}); err != nil {
 			k.dismiss()
 			return nil, fmt.Errorf("cannot set up the sandbox: %w", err)
 		}
@@ -64,39 +70,25 @@ func (k *keeper) suits(commandEnv []string) bool {
 	return !slices.ContainsFunc(k.env, func(entry string) bool { return !slices.Contains(commandEnv, entry) })
 }
 
-func (k *keeper) start(request startRequest, fds []int) (pid int, err error) {
-	reply, err := k.ask(message{kind: startMessage, fields: request.fields(), fds: fds})
-	if err != nil {
-		return 0, startError(err)
-	}
-	return strconv.Atoi(reply.fields[0])
-}
-
-func (k *keeper) ask(request message) (message, error) {
-	k.link.file.SetDeadline(time.Now().Add(startPatience))
-	defer k.link.file.SetDeadline(time.Time{})
-	if k.link.send(request) != nil {
-		return message{}, errNotSent
-	}
-	reply, err := k.link.receive()
-	switch {
-	case errors.Is(err, syscall.ECONNRESET): // it died with the request unread
-		return reply, errNotSent
-	case err != nil:
+// start also returns the master of the command's terminal, if it has one.
+func (k *keeper) start(request startRequest, fds []int) (pid int, terminal []int, err error) {
+	reply, err := k.link.ask(message{kind: startMessage, fields: request.fields(), fds: fds})
+	if err == nil && reply.lostFDs {
+		return 0, nil, startError(syscall.EMFILE) // closing the keeper kills the command
+	} else if err != nil {
 		k.abort()
-		return reply, fmt.Errorf("its keeper process does not answer: %w", err)
-	case reply.kind == failedMessage:
-		return reply, errors.New(reply.fields[0])
+		return 0, nil, startError(err)
 	}
-	return reply, nil
+	pid, err = strconv.Atoi(reply.fields[0])
+	return pid, reply.fds, err
 }
 
-func (k *keeper) abort() { k.process.Kill() }
+func (k *keeper) abort() { k.process.kill() }
 
 // close lets the keeper finish what it is doing, and reaps it.
 func (k *keeper) close() {
 	k.link.file.Close()
-	k.process.Wait()
+	k.process.reap()
 }
 
 // dismiss ends a keeper that has no command, without waiting for it to boot.

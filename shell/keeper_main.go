@@ -1,9 +1,11 @@
 package shell
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -22,16 +24,23 @@ func init() {
 	if len(os.Args) > 0 && os.Args[0] == keeperName {
 		keep()
 		syscall.Exit(0)
+	} else if len(os.Args) == 2 && os.Args[0] == wardenPath && os.Args[1] == wardenName {
+		ward()
+		syscall.Exit(0)
 	}
+}
+
+func greetHost() *link {
+	syscall.CloseOnExec(hostFD)
+	closeInherited()
+	// Caught, not ignored: commands would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
+	return newLink(hostFD)
 }
 
 // keep runs the host's commands one at a time, until the host is gone.
 func keep() {
-	syscall.CloseOnExec(hostFD)
-	closeInherited()
-	host := newLink(hostFD)
-	// Caught, not ignored: commands would inherit an ignored signal.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
+	host := greetHost()
 	err := becomeSubreaper()
 	var current *tree
 	for err == nil {
@@ -46,7 +55,10 @@ func keep() {
 				host.send(message{kind: confineMessage})
 			}
 		case startMessage:
+			current.closeTerminal()
 			current, err = startTree(request, host)
+		case probeMessage:
+			host.send(message{kind: probeMessage, fields: current.probe().fields()})
 		case killMessage:
 			if survivors := current.kill(); survivors != nil {
 				host.send(message{kind: stuckMessage, fields: survivors})
@@ -72,8 +84,12 @@ func closeInherited() {
 
 // A tree is a shell and everything that descends from it.
 type tree struct {
-	shell int
-	gone  chan struct{}
+	shell  int
+	gone   chan struct{}
+	killed atomic.Bool // a kill found it live
+	// terminal is its master and its slave, or nil. Holding the master keeps the
+	// shell from a hangup that would race with its orderly kill.
+	terminal []*os.File
 }
 
 func startTree(m message, host *link) (*tree, error) {
@@ -81,24 +97,42 @@ func startTree(m message, host *link) (*tree, error) {
 	if m.lostFDs {
 		return nil, syscall.EMFILE
 	}
-	request := startRequestOf(m.fields)
+	request, t := startRequestOf(m.fields), &tree{gone: make(chan struct{})}
+	started := message{kind: startedMessage}
 	files := []uintptr{0} // our own stdin is the null device
+	if request.terminal {
+		master, slave, err := openTerminal()
+		if err != nil {
+			return nil, fmt.Errorf("opening a terminal: %w", err)
+		}
+		t.terminal, started.fds = []*os.File{master, slave}, []int{int(master.Fd())}
+		files = []uintptr{slave.Fd(), slave.Fd(), slave.Fd()}
+	}
 	for _, fd := range m.fds {
-		syscall.CloseOnExec(fd)
 		files = append(files, uintptr(fd))
 	}
+	var err error
 	// "--" keeps a script that starts with a dash from being read as options.
-	pid, err := syscall.ForkExec(request.bash, []string{request.bash, "-c", "--", request.script}, &syscall.ProcAttr{
+	t.shell, err = syscall.ForkExec(request.bash, []string{request.bash, "-c", "--", request.script}, &syscall.ProcAttr{
 		Dir: request.dir, Env: request.env, Files: files,
-		Sys: &syscall.SysProcAttr{Setsid: true}, // no controlling terminal, and a group of its own
+		// A group of its own, and no controlling terminal but its own.
+		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: request.terminal},
 	})
 	if err != nil {
 		return nil, &os.PathError{Op: "running " + request.bash + " in", Path: request.dir, Err: err}
 	}
-	t := &tree{shell: pid, gone: make(chan struct{})}
-	host.send(message{kind: startedMessage, fields: []string{strconv.Itoa(pid)}})
+	started.fields = []string{strconv.Itoa(t.shell)}
+	host.send(started)
 	go t.reap(host)
 	return t, nil
+}
+
+func (t *tree) closeTerminal() {
+	if t != nil {
+		for _, end := range t.terminal {
+			end.Close()
+		}
+	}
 }
 
 func (t *tree) reap(host *link) {
@@ -116,7 +150,7 @@ func (t *tree) reap(host *link) {
 		case err == syscall.ECHILD:
 			awaitUnadopted(t.shell, func() { host.send(message{kind: exitedMessage, fields: shellStatus}) })
 			close(t.gone)
-			host.send(message{kind: endedMessage, fields: shellStatus})
+			host.send(message{kind: endedMessage, fields: append(shellStatus, strconv.FormatBool(t.killed.Load()))})
 			return
 		}
 	}

@@ -27,12 +27,16 @@ func (t *tree) kill() (survivors []string) {
 	if t == nil || t.goneWithin(0) {
 		return nil
 	}
+	t.killed.Store(true)
 	self := os.Getpid()
 	members := func() []process {
 		return familyOf(func(p process) bool { return p.parent == self || !adoptsOrphans && p.group == t.shell })
 	}
 	// A stopped process has to go on before it can handle SIGTERM.
 	signalAll(members(), t.shell, syscall.SIGTERM, syscall.SIGCONT)
+	if t.terminal != nil {
+		signalAll(members(), t.shell, syscall.SIGHUP) // an interactive shell ignores SIGTERM
+	}
 	if t.goneWithin(termGrace) {
 		return nil
 	}

@@ -2,16 +2,20 @@ package shell
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 )
 
 type messageKind byte
 
-// What a host and its keeper say to each other, and the fields of each.
+// What a host and its keeper say to each other, and the fields of each. A warden
+// takes some of them in its own sense.
 const (
 	startMessage   messageKind = iota // a startRequest; with descriptors
 	killMessage                       // none
@@ -19,12 +23,16 @@ const (
 	failedMessage                     // why
 	startedMessage                    // the shell's pid
 	exitedMessage                     // its wait status; other processes remain
-	endedMessage                      // its wait status; none remains
+	endedMessage                      // its wait status, and whether a kill found it live; none remains
 	stuckMessage                      // the processes that would not die
+	probeMessage                      // none; in reply, a Reader
+	dialMessage                       // a port; in reply, a descriptor
+	listenMessage                     // an address; in reply, a descriptor
 )
 
 const (
-	headerSize = 5   // the kind and the length
+	headerSize = 5 // the kind and the length
+	maxPayload = 64 << 20
 	maxFiles   = 253 // in one message: the kernel's SCM_MAX_FD
 )
 
@@ -51,6 +59,42 @@ func newLink(fd int) *link {
 	return l
 }
 
+// newLinkPair also returns the other end, for a child.
+func newLinkPair() (ours *link, theirs *os.File, err error) {
+	ends, err := socketPairCloseOnExec()
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.SetNonblock(ends[0], true)
+	return newLink(ends[0]), os.NewFile(uintptr(ends[1]), "host"), nil
+}
+
+// askPatience bounds the wait for a process that someone has stopped.
+const askPatience = 20 * time.Second
+
+var errNotSent = errors.New("its keeper process is gone")
+
+func (l *link) ask(request message) (message, error) {
+	l.file.SetDeadline(time.Now().Add(askPatience))
+	defer l.file.SetDeadline(time.Time{})
+	if l.send(request) != nil {
+		return message{}, errNotSent
+	}
+	reply, err := l.receive()
+	for err == nil && reply.kind == probeMessage { // it crossed the end of the last run
+		reply, err = l.receive()
+	}
+	switch {
+	case errors.Is(err, syscall.ECONNRESET): // it died with the request unread
+		return reply, errNotSent
+	case err != nil:
+		return reply, fmt.Errorf("its keeper process does not answer: %w", err)
+	case reply.kind == failedMessage:
+		return reply, errors.New(reply.fields[0])
+	}
+	return reply, nil
+}
+
 func (l *link) send(m message) error {
 	payload := strings.Join(m.fields, "\x00")
 	frame := append(make([]byte, 0, headerSize+len(payload)), byte(m.kind))
@@ -71,7 +115,7 @@ func (l *link) send(m message) error {
 func (l *link) receive() (m message, err error) {
 	header, rights := make([]byte, headerSize), l.rights
 	n, err := retry(l.conn.Read, func(fd int) (int, error) {
-		n, rightsSize, flags, _, err := syscall.Recvmsg(fd, header, rights, 0)
+		n, rightsSize, flags, _, err := syscall.Recvmsg(fd, header, rights, receiveFlags)
 		if err == nil {
 			rights, m.lostFDs = rights[:rightsSize], flags&syscall.MSG_CTRUNC != 0
 		}
@@ -82,11 +126,18 @@ func (l *link) receive() (m message, err error) {
 	}
 	if controls, _ := syscall.ParseSocketControlMessage(rights); len(controls) > 0 {
 		m.fds, _ = syscall.ParseUnixRights(&controls[0])
+		for _, fd := range m.fds {
+			syscall.CloseOnExec(fd)
+		}
 	}
 	if _, err := io.ReadFull(l.file, header[n:]); err != nil {
 		return m, err
 	}
-	payload := make([]byte, binary.BigEndian.Uint32(header[1:]))
+	size := binary.BigEndian.Uint32(header[1:])
+	if size > maxPayload {
+		return m, syscall.EMSGSIZE
+	}
+	payload := make([]byte, size)
 	_, err = io.ReadFull(l.file, payload)
 	m.kind, m.fields = messageKind(header[0]), strings.Split(string(payload), "\x00")
 	return m, err

@@ -3,14 +3,16 @@ package shell
 import (
 	"sync"
 	"syscall"
+	"time"
 )
 
 const (
 	readSize = 64 << 10
 	// A stream past floodSize gets a wider pipe, so that its writer rarely waits.
-	floodSize     = 1 << 20
-	floodPipeSize = 256 << 10
-	maxPipeSize   = 1 << 20 // the most that a command can make it
+	floodSize = 1 << 20
+	// floodPause lets that pipe fill. Waking for each write costs the writer more than the copying.
+	floodPause  = 200 * time.Microsecond
+	maxPipeSize = 1 << 20 // that width, and the most that a command can make it
 )
 
 // Buffers are taken only for a read, so a quiet run holds none.
@@ -22,6 +24,10 @@ type pipe struct {
 	fd     int // negative once closed
 	stream *Stream
 	total  int64
+
+	isTerminal bool
+	isFilling  bool       // it is flooded, and the last read found it less than half full
+	closing    sync.Mutex // keeps fd open while another goroutine types
 }
 
 func newPipe(stream *Stream) (p *pipe, childEnd int, err error) {
@@ -43,7 +49,14 @@ func closeAll(fds []int) {
 func (p *pipe) read() {
 	buffer := readBuffers.Get().(*[readSize]byte)
 	defer readBuffers.Put(buffer)
-	for limit := p.total + maxPipeSize; p.fd >= 0 && p.total < limit; {
+	before := p.total
+	if p.fd >= 0 && !p.isTerminal && p.total >= floodSize {
+		p.total += p.stream.skim(p.fd, buffer[:])
+	}
+	defer func() {
+		p.isFilling = before >= floodSize && !p.isTerminal && p.total > before && p.total-before < maxPipeSize/2
+	}()
+	for p.fd >= 0 && p.total < before+2*maxPipeSize {
 		n, err := syscall.Read(p.fd, buffer[:])
 		if err == syscall.EINTR {
 			continue
@@ -55,9 +68,9 @@ func (p *pipe) read() {
 		}
 		p.stream.add(buffer[:n])
 		if p.total < floodSize && p.total+int64(n) >= floodSize {
-			widenPipe(p.fd, floodPipeSize)
+			widenPipe(p.fd, maxPipeSize)
 		}
-		if p.total += int64(n); n < readSize {
+		if p.total += int64(n); n < readSize && !p.isTerminal { // which gives 4 KiB at most
 			return
 		}
 	}
@@ -65,8 +78,10 @@ func (p *pipe) read() {
 
 func (p *pipe) close() {
 	if p.fd >= 0 {
+		p.closing.Lock()
 		syscall.Close(p.fd)
 		p.fd = -1
+		p.closing.Unlock()
 		p.stream.releaseHeld()
 	}
 }

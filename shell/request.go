@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,6 +13,7 @@ import (
 type startRequest struct {
 	bash, dir, script string
 	env               []string
+	terminal          bool // it is the command's 0, 1 and 2, and the descriptors follow it
 }
 
 func (c Command) request() (startRequest, error) {
@@ -19,17 +21,19 @@ func (c Command) request() (startRequest, error) {
 		return startRequest{}, fmt.Errorf("it has %d files, and the limit is %d", len(c.Files), limit)
 	}
 	bash, err := findBash(usualBash)
-	request := startRequest{bash: bash, dir: c.Dir, script: c.Script, env: withoutBashrc(c.Env)}
+	request := startRequest{bash: bash, dir: c.Dir, script: c.Script, env: withoutBashrc(c.Env), terminal: c.Terminal}
 	if slices.ContainsFunc(request.fields(), func(field string) bool { return strings.Contains(field, "\x00") }) {
 		return request, errors.New("it holds a NUL byte")
 	}
 	return request, err
 }
 
-func (r startRequest) fields() []string { return append([]string{r.bash, r.dir, r.script}, r.env...) }
+func (r startRequest) fields() []string {
+	return append([]string{r.bash, r.dir, r.script, strconv.FormatBool(r.terminal)}, r.env...)
+}
 
 func startRequestOf(fields []string) startRequest {
-	return startRequest{bash: fields[0], dir: fields[1], script: fields[2], env: fields[3:]}
+	return startRequest{bash: fields[0], dir: fields[1], script: fields[2], terminal: fields[3] == "true", env: fields[4:]}
 }
 
 // A confinement is what a keeper, and so each of its commands, is limited to.

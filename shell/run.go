@@ -21,6 +21,9 @@ type Run struct {
 	timer        *time.Timer
 	exited, done chan struct{}
 
+	probing sync.Mutex
+	probed  chan Reader
+
 	mu       sync.Mutex
 	keeper   *keeper // nil once the tree is gone
 	state    State
@@ -42,9 +45,14 @@ func newRun(command Command, spool int64) (run *Run, childEnds []int, err error)
 	run = &Run{
 		Stdout: newStream(stdoutMemory, spool), Stderr: newStream(stderrMemory, spool),
 		started: time.Now(), exited: make(chan struct{}), done: make(chan struct{}), state: State{Live: true},
+		probed: make(chan Reader, 1),
 	}
 	for i, stream := range []*Stream{run.Stdout, run.Stderr} {
 		stream.replacer = replacer{old: []byte(command.Old), new: []byte(command.New)}
+		if command.Terminal {
+			run.pipes[i] = &pipe{fd: -1, stream: stream}
+			continue
+		}
 		p, childEnd, err := newPipe(stream)
 		if err != nil {
 			closeAll(childEnds)

@@ -1,6 +1,10 @@
 package shell
 
-import "github.com/landlock-lsm/go-landlock/landlock"
+import (
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
 
 var harmlessDevices = []string{
 	"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts",
@@ -19,4 +23,22 @@ func (c *confinement) apply() error {
 		}
 	}
 	return landlock.V3.RestrictPaths(rules...)
+}
+
+// confinesSockets reports whether Landlock can keep a socket file from being
+// connected to, as a read-only mount does not. It can from its ninth version on.
+func confinesSockets() bool {
+	version, err := ll.LandlockGetABIVersion()
+	return err == nil && version >= 9
+}
+
+// confineWarden leaves it and its descendants only the sockets that they create.
+func confineWarden() error {
+	// Commands cannot then open our descriptors through /proc.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil || !confinesSockets() {
+		return err
+	}
+	// Any rule on files also forbids moving them between folders, unless that is granted.
+	handled := landlock.MustConfig(landlock.AccessFSSet(ll.AccessFSResolveUnix | ll.AccessFSRefer))
+	return handled.RestrictPaths(landlock.PathAccess(ll.AccessFSRefer, "/"))
 }

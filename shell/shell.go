@@ -29,6 +29,8 @@ type Config struct {
 	// Env is the part of the environment that every command will get. The
 	// keeper that a sandbox starts with has no more of ours than that.
 	Env []string
+	// Isolation, if set, confines all commands together, far more than Sandbox.
+	Isolation *Isolation
 }
 
 // A Command is a script for bash -c.
@@ -40,12 +42,16 @@ type Command struct {
 	Files   []*os.File    // up to 251, which become descriptors 3 and up; the caller closes them
 	// Old, if set, is replaced by New in the output before that is counted.
 	Old, New string
+	// Terminal runs it on a pseudo-terminal, all of whose output is Stdout.
+	Terminal bool
 }
 
 // A Shell starts commands. It is safe for concurrent use.
 type Shell struct {
 	config Config
 	pool   *pool
+	warden *warden // nil without isolation
+	guest  bool    // the warden is another Shell's
 
 	mu      sync.Mutex
 	live    map[*Run]struct{}
@@ -56,13 +62,18 @@ type Shell struct {
 // New returns a Shell, or an error if the sandbox cannot be set up.
 func New(config Config) (*Shell, error) {
 	s := &Shell{config: config, pool: &pool{}, live: map[*Run]struct{}{}}
-	if config.Sandbox {
+	if config.Isolation != nil {
+		var err error
+		if s.warden, err = startWarden(*config.Isolation, config.Env); err != nil {
+			return nil, fmt.Errorf("cannot isolate commands: %w", err)
+		}
+	} else if config.Sandbox {
 		first, err := startKeeper(config.confinement(), sharedEnv(config.Env))
 		if err != nil {
 			return nil, err
 		}
 		s.pool.idle = append(s.pool.idle, first)
-	} else if config.Lender != nil && !config.Lender.config.Sandbox {
+	} else if config.Lender != nil && !config.Lender.config.Sandbox && config.Lender.warden == nil {
 		s.pool = config.Lender.pool
 	}
 	s.pool.join()
@@ -71,6 +82,9 @@ func New(config Config) (*Shell, error) {
 
 // Start starts a command and does not wait for it.
 func (s *Shell) Start(command Command) (*Run, error) {
+	if s.warden != nil {
+		command.Env = s.warden.adapt(command.Env)
+	}
 	request, err := command.request()
 	if err != nil {
 		return nil, startError(err)
@@ -110,7 +124,9 @@ func (s *Shell) launch(run *Run, request startRequest, fds []int) error {
 			return err
 		}
 		run.keeper = k
-		if run.PGID, err = k.start(request, fds); err == nil {
+		var terminal []int
+		if run.PGID, terminal, err = k.start(request, fds); err == nil {
+			run.attach(terminal)
 			return nil
 		}
 		s.retire(k)
@@ -130,7 +146,12 @@ func (s *Shell) takeKeeper(env []string) (k *keeper, reused bool, err error) {
 	}
 	if k = s.pool.take(env); k != nil {
 		reused = true
-	} else if k, err = startKeeper(s.config.confinement(), sharedEnv(env)); err != nil {
+	} else if s.warden != nil {
+		k, err = s.warden.startKeeper()
+	} else {
+		k, err = startKeeper(s.config.confinement(), sharedEnv(env))
+	}
+	if err != nil {
 		return nil, false, err
 	}
 	s.pending.Add(1)
@@ -174,6 +195,9 @@ func (s *Shell) Close() {
 	s.pending.Wait()
 	if first {
 		s.pool.leave()
+		if s.warden != nil && !s.guest {
+			s.warden.close()
+		}
 	}
 }
 

@@ -199,7 +199,7 @@ func TestSurvivesTheDeathOfAKeeper(t *testing.T) {
 	}
 	<-start(t, s, Command{Script: "true"}).Done()
 	s.pool.idle[0].abort()
-	s.pool.idle[0].process.Wait()
+	s.pool.idle[0].process.reap()
 	run = start(t, s, Command{Script: "echo again"})
 	if got := firstLine(run.Stdout); got != "again" {
 		t.Errorf("stdout %q", got)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -104,6 +105,38 @@ func (s *Stream) add(data []byte) {
 	s.limitHolding()
 }
 
+// skim drops from a pipe what would be overwritten at once, if nobody follows it,
+// and takes the rest. It returns how many bytes it has consumed.
+func (s *Stream) skim(fd int, buffer []byte) int64 {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	s.mu.Lock()
+	unwanted := len(s.followers) == 0 && len(s.replacer.old) == 0 && s.spooled >= s.spoolLimit
+	s.mu.Unlock()
+	if !unwanted {
+		return 0
+	}
+	dropped := discard(fd, s.memory.tailSize)
+	if dropped == 0 {
+		return 0
+	}
+	// They are in the pipe, so one read fills the whole tail anew.
+	n, _ := syscall.Read(fd, buffer[:s.memory.tailSize])
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.memory.size += dropped
+	s.memory.write(buffer[:max(n, 0)])
+	s.announceGrowth()
+	return dropped + int64(n)
+}
+
+func (s *Stream) announceGrowth() {
+	if s.grown != nil {
+		close(s.grown)
+		s.grown = nil
+	}
+}
+
 // holdLimit is how long a follower waits for output that ends in the start of
 // Command.Old. A prompt that ends in "/" would otherwise never arrive.
 const holdLimit = 100 * time.Millisecond
@@ -133,10 +166,7 @@ func (s *Stream) store(data []byte) {
 	offset := s.memory.size
 	s.spill(data)
 	s.memory.write(data)
-	if s.grown != nil {
-		close(s.grown)
-		s.grown = nil
-	}
+	s.announceGrowth()
 	s.mu.Unlock()
 	for _, f := range s.followers {
 		f.receive(offset, data)

@@ -13,7 +13,11 @@ import (
 // group is lost to us.
 const adoptsOrphans = false
 
-const descriptorFolder = "/dev/fd"
+const (
+	descriptorFolder = "/dev/fd"
+	receiveFlags     = 0
+	getTermios       = unix.TIOCGETA
+)
 
 func selfExecutable() (string, error) { return os.Executable() }
 
@@ -56,6 +60,23 @@ func closeOnExec(open func() ([2]int, error)) ([2]int, error) {
 }
 
 func widenPipe(int, int) {}
+
+func discard(int, int) int64 { return 0 }
+
+func awaitReadable(fds []unix.PollFd, deadline time.Time) {
+	timeout := -1
+	if !deadline.IsZero() {
+		timeout = max(int(time.Until(deadline).Milliseconds()), 0)
+	}
+	unix.Poll(fds, timeout)
+}
+
+func confinesSockets() bool { return false }
+
+func confineWarden() error { return errors.ErrUnsupported }
+
+// probe cannot tell what a process is blocked in, so any of them may be a shell.
+func (*tree) probe() Reader { return Reader{Activity: Opaque, HasShell: true} }
 
 func listProcesses() (all []process) {
 	rows, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

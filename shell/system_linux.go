@@ -4,7 +4,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,6 +14,8 @@ import (
 const (
 	adoptsOrphans    = true
 	descriptorFolder = "/proc/self/fd"
+	receiveFlags     = unix.MSG_CMSG_CLOEXEC
+	getTermios       = unix.TCGETS
 )
 
 // selfExecutable works even after the file was replaced or deleted.
@@ -35,6 +39,41 @@ func socketPairCloseOnExec() ([2]int, error) {
 
 // widenPipe just fails past the user's quota.
 func widenPipe(fd, size int) { unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size) }
+
+var nullDevice = sync.OnceValues(func() (int, error) { return unix.Open(os.DevNull, unix.O_WRONLY|unix.O_CLOEXEC, 0) })
+
+// discard drops all but the last bytes in a pipe without copying them, and says how many.
+func discard(fd, keep int) int64 {
+	null, err := nullDevice()
+	waiting, _ := unix.IoctlGetInt(fd, unix.TIOCINQ)
+	if err != nil || waiting <= keep {
+		return 0
+	}
+	n, _ := unix.Splice(fd, nil, null, nil, waiting-keep, unix.SPLICE_F_NONBLOCK)
+	return max(int64(n), 0)
+}
+
+// awaitReadable parks the goroutine, where poll would hold a thread, and with cgo
+// each thread takes some 70 MB of address space.
+func awaitReadable(fds []unix.PollFd, deadline time.Time) {
+	set, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		unix.Poll(fds, 10)
+		return
+	}
+	for _, watched := range fds {
+		unix.EpollCtl(set, unix.EPOLL_CTL_ADD, int(watched.Fd), &unix.EpollEvent{Events: unix.EPOLLIN})
+	}
+	unix.SetNonblock(set, true)
+	file := os.NewFile(uintptr(set), "epoll")
+	defer file.Close()
+	file.SetDeadline(deadline)
+	conn, _ := file.SyscallConn() // fails only for a nil file
+	conn.Read(func(uintptr) bool {
+		ready, _ := unix.Poll(fds, 0)
+		return ready > 0
+	})
+}
 
 func listProcesses() (all []process) {
 	entries, _ := os.ReadDir("/proc")

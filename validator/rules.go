@@ -17,7 +17,7 @@ type rule struct {
 
 // rules are tried in this order on each step.
 var rules = []rule{
-	{Heredoc, heredoc, "Create the file with write_file, then use it in the command."},
+	{Heredoc, heredoc, ""},
 	{PipeToShell, pipeToShell, "Download it to a file, read it, and run it in a later call; or use a package manager."},
 	{InlineCode, inlineCode, "Put the code in a file with write_file, then run that file."},
 	{HostRestart, hostRestart, "Ask the user to do it. To end a command that you started, use stop_command."},
@@ -35,6 +35,28 @@ func heredoc(_ *check, step trace.Step) string {
 		return ""
 	}
 	return "it holds a heredoc (<<), which is easily cut short or mangled"
+}
+
+// heredocUses has the advice for each thing that a heredoc is used for.
+var heredocUses = []struct {
+	use    *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`\bgit\b[^;&|]*\b(commit|tag|merge|notes)\b[^;&|]*<<`),
+		"Give the message to -m in quotes, which may hold several lines: git commit -m 'Title\n\nMore text'."},
+	{regexp.MustCompile(`\$\(\s*cat\s*<<`), "Write the text itself in single quotes, which may hold several lines."},
+	{regexp.MustCompile(`\b(cat|tee)\b[^;&|\n]*(>>|\s-a\s)`), `Add to the file with write_file and append="true".`},
+	{regexp.MustCompile(`\b(python[\d.]*|node|ruby|perl|php|bash|sh)\b[^;&|\n]*<<`),
+		"Put the code in a file with write_file, then run that file."},
+}
+
+func heredocAdvice(command string) string {
+	for _, h := range heredocUses {
+		if h.use.MatchString(command) {
+			return h.advice
+		}
+	}
+	return "Create the file with write_file, then use it in the command."
 }
 
 func inlineCode(_ *check, step trace.Step) string {

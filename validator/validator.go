@@ -44,6 +44,18 @@ type Scope struct {
 	Dir     string   // absolute; empty if unknown
 	Env     []string // as from os.Environ; a variable that is not here is unset
 	HostPID int      // the process that the command must not kill; 0 if unknown
+	// Workspace is the folder that the work is in; "" is Dir.
+	Workspace string
+	// Prelude is code that the shell has run already, such as the functions of a kept state.
+	Prelude string
+}
+
+func (s Scope) start() trace.Start {
+	start := trace.Start{Dir: s.Dir, Env: s.Env, Home: homeOf(s.Env), HostName: hostName, Prelude: s.Prelude}
+	if !path.IsAbs(start.Dir) {
+		start.Dir = trace.Unknown
+	}
+	return start
 }
 
 // A Verdict is the answer for one command. The zero Verdict allows it.
@@ -78,14 +90,13 @@ func (p Policy) Validate() error {
 // Check returns the verdict of the first rule that any part of command breaks.
 func (p Policy) Check(command string, scope Scope) (verdict Verdict) {
 	c := &check{Policy: p, hostPID: scope.HostPID, home: homeOf(scope.Env)}
-	start := trace.Start{Dir: scope.Dir, Env: scope.Env, Home: c.home, HostName: hostName}
-	if !path.IsAbs(start.Dir) {
-		start.Dir = trace.Unknown
-	}
-	trace.Walk(command, start, func(step trace.Step) bool {
+	trace.Walk(command, scope.start(), func(step trace.Step) bool {
 		for _, r := range rules {
 			if reason := r.broken(c, step); reason != "" && !slices.Contains(p.Allow, r.id) {
 				verdict = Verdict{r.id, reason, r.advice}
+				if r.id == Heredoc {
+					verdict.Advice = heredocAdvice(command)
+				}
 				return false
 			}
 		}

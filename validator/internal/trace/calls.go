@@ -203,7 +203,10 @@ func (w *walker) changeDir(builtin string, operands []string, sh *shell) {
 	case sh.vars["OLDPWD"].values != nil:
 		target = w.valueOf(sh, "OLDPWD")
 	}
+	watch := sh.watch
+	sh.watch = nil
 	sh.put("OLDPWD", variable{values: []string{sh.dir}})
+	sh.watch = watch
 	sh.dir = Resolve(sh.dir, target)
 	if strings.ContainsAny(sh.dir, "*?[") {
 		sh.dir = Unknown

@@ -17,7 +17,7 @@ func (w *walker) run(argv []string, sh *shell, stdin string) string {
 		w.report(Step{Kind: Interpret, Program: "the shell", Text: Download})
 	}
 	name, args := argv[0][strings.LastIndexByte(argv[0], '/')+1:], argv[1:]
-	w.report(Step{Kind: Run, Program: name, Args: args, Dir: sh.dir})
+	w.report(Step{Kind: Run, Program: name, Args: args, Dir: sh.dir, Word: argv[0]})
 	if out, handled := w.builtin(name, args, sh, stdin); handled {
 		return out
 	}
@@ -39,6 +39,11 @@ func (w *walker) run(argv []string, sh *shell, stdin string) string {
 			args, stdin = args[:i], strings.Join(args[i+1:], " ")
 		}
 		return w.xargs(args, sh, stdin)
+	case "git":
+		if i := slices.Index(args, "foreach"); i > 0 && slices.Contains(args[:i], "submodule") {
+			_, code := leadingOptions(args[i+1:], "")
+			return w.script(strings.Join(code, " "), sh.newProcess(nil), stdin, false)
+		}
 	case "find":
 		return w.find(args, sh)
 	case "su", "runuser", "script":

@@ -19,6 +19,8 @@ type shell struct {
 	// foreign is set once code that we cannot see may have set variables.
 	foreign bool
 	noUnset bool
+	// watch, if set, sees each assignment and may change its value.
+	watch func(name string, v variable) variable
 }
 
 type variable struct {
@@ -27,16 +29,19 @@ type variable struct {
 }
 
 func (sh *shell) subshell() *shell {
-	return &shell{parent: sh, args: sh.args, dir: sh.dir, foreign: sh.foreign, noUnset: sh.noUnset}
+	return &shell{parent: sh, args: sh.args, dir: sh.dir, foreign: sh.foreign, noUnset: sh.noUnset, watch: sh.watch}
 }
 
 func (sh *shell) newProcess(args []string) *shell {
-	return &shell{parent: sh, process: true, args: args, dir: sh.dir, foreign: sh.foreign}
+	return &shell{parent: sh, process: true, args: args, dir: sh.dir, foreign: sh.foreign, watch: sh.watch}
 }
 
 func (sh *shell) put(name string, v variable) {
 	if sh.vars == nil {
 		sh.vars = map[string]variable{}
+	}
+	if sh.watch != nil {
+		v = sh.watch(name, v)
 	}
 	sh.vars[name] = v
 }

@@ -45,7 +45,10 @@ func (w *walker) stmt(stmt *syntax.Stmt, sh *shell, stdin string) (out string) {
 	for _, r := range stmt.Redirs {
 		switch r.Op {
 		case syntax.RdrIn:
-			stdin = w.contentOf(w.literal(r.Word, sh, stdin), sh, stdin)
+			file := w.literal(r.Word, sh, stdin)
+			if stdin = w.contentOf(file, sh, stdin); w.strict && isSocketPath(file) {
+				w.report(Step{Kind: Opaque})
+			}
 		case syntax.WordHdoc:
 			stdin = w.literal(r.Word, sh, stdin) + "\n"
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -53,14 +56,23 @@ func (w *walker) stmt(stmt *syntax.Stmt, sh *shell, stdin string) (out string) {
 		}
 	}
 	dir := sh.dir
+	if w.strict {
+		stdin = Unknown
+		defer func() { out = Unknown }()
+	}
 	out = w.command(stmt.Cmd, sh, stdin)
 	for _, r := range stmt.Redirs {
 		switch r.Op {
-		case syntax.RdrIn, syntax.WordHdoc, syntax.Hdoc, syntax.DashHdoc, syntax.DplIn:
+		case syntax.RdrIn, syntax.WordHdoc, syntax.Hdoc, syntax.DashHdoc:
+		case syntax.DplIn:
+			w.literal(r.Word, sh, stdin)
 		default:
 			// The output is the input of a >(…) here.
 			file := w.literal(r.Word, sh, out)
-			w.report(Step{Kind: Write, Dir: dir, Text: file})
+			if r.Op != syntax.DplOut || strings.Trim(file, "0123456789-") != "" {
+				appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll || r.Op == syntax.RdrInOut
+				w.report(Step{Kind: Write, Dir: dir, Text: file, Appends: appends})
+			}
 			if r.Op != syntax.DplOut && (r.N == nil || r.N.Value == "1") {
 				if out == Download {
 					w.noteDownload(dir, file)
@@ -105,6 +117,9 @@ func (w *walker) command(cmd syntax.Command, sh *shell, stdin string) (out strin
 			w.report(Step{Kind: Respawn, Program: "while"})
 		}
 		w.guards++
+		if _, isIf := cmd.(*syntax.IfClause); w.strict && !isIf {
+			w.branches(cmd, sh, stdin) // a later turn sees what this one has assigned
+		}
 		out = vague(w.branches(cmd, sh, stdin))
 		w.guards--
 	}
@@ -197,10 +212,16 @@ func (w *walker) branches(cmd syntax.Command, sh *shell, stdin string) (out stri
 			if last {
 				item = Unknown
 			}
+			guards := w.guards
+			w.guards = 0 // within its turn, the loop's own variable is certain
 			w.set(sh, loop.Name.Value, item)
+			w.guards = guards
 			if branch(cmd.Do); last {
 				break
 			}
+		}
+		if w.strict {
+			w.set(sh, loop.Name.Value, Unknown)
 		}
 	}
 	sh.dir = dirAfter
@@ -236,6 +257,9 @@ func (w *walker) forget(operand syntax.ArithmExpr, sh *shell) {
 // markTested trusts a command that tests an empty variable to act on the
 // answer, as in [ -n "$DIR" ] && rm -r "$DIR"/*.
 func (w *walker) markTested(test syntax.Node, sh *shell) {
+	if w.strict {
+		return
+	}
 	w.visitNodes(test, func(node syntax.Node) bool {
 		if param, ok := node.(*syntax.ParamExp); ok && param.Param != nil && w.valueOf(sh, param.Param.Value) == "" {
 			if name := param.Param.Value; syntax.ValidName(name) {

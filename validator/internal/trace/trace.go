@@ -37,6 +37,8 @@ const (
 	Heredoc                // a << document
 	Respawn                // the function or loop Program forks without end
 	Unparsable             // Text says why
+	Assign                 // the variable Program gets the value in Text; only in a strict walk
+	Opaque                 // a construct that may run anything; only in a strict walk
 )
 
 // A Step is one thing that the command line would do.
@@ -46,6 +48,10 @@ type Step struct {
 	Args    []string
 	Dir     string
 	Text    string
+
+	Word     string // of a Run: the program as it is written
+	Appends  bool   // of a Write
+	Exported bool   // of an Assign
 }
 
 // The limits keep a hostile or runaway line within milliseconds.
@@ -66,6 +72,7 @@ type walker struct {
 	hostName  string
 	visit     func(Step) bool
 	stopped   bool
+	strict    bool
 	work      int
 	depth     int
 	functions map[string]*syntax.Stmt
@@ -82,12 +89,25 @@ type Start struct {
 	Env      []string
 	Home     string
 	HostName string // what pgrep would find the host by
+	// Prelude is code that has run already, and whose variables and functions hold.
+	Prelude string
+	// Strict takes nothing for known that depends on a branch or on a program's output.
+	Strict bool
 }
 
 // Walk hands each step of the command to visit, until visit returns false.
 func Walk(command string, start Start, visit func(Step) bool) {
-	w := &walker{env: start.Env, home: start.Home, hostName: start.HostName, visit: visit}
-	w.script(command, &shell{dir: start.Dir, process: true}, "", true)
+	w := &walker{env: start.Env, home: start.Home, hostName: start.HostName, visit: func(Step) bool { return true }}
+	sh := &shell{dir: start.Dir, process: true}
+	if start.Prelude != "" {
+		stmts, _ := parse(start.Prelude)
+		w.list(stmts, sh, Unknown)
+		w.work, w.stopped, w.traps, sh.dir = 0, false, nil, start.Dir
+	}
+	if w.visit, w.strict = visit, start.Strict; w.strict {
+		sh.watch = w.watch
+	}
+	w.script(command, sh, "", true)
 	for _, t := range w.traps {
 		t.shell.args = []string{Unknown} // those of whichever function is running then
 		w.script(t.code, t.shell, Unknown, false)
@@ -141,6 +161,9 @@ func (w *walker) script(code string, sh *shell, stdin string, isBash bool) strin
 	}
 	if errors.Is(err, errTooDeep) || err != nil && isBash && (w.depth == 0 || Known(code)) {
 		w.report(Step{Kind: Unparsable, Text: err.Error()})
+	}
+	if w.strict && (err != nil || !Known(code) || w.holdsOpaque(stmts)) {
+		w.report(Step{Kind: Opaque})
 	}
 	return w.list(stmts, sh, stdin)
 }

@@ -1,0 +1,111 @@
+package shell
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// The size of a command's terminal.
+const Columns, Rows = 120, 40
+
+// An Activity says what the programs on a terminal do about its input.
+type Activity int
+
+// What a [Reader] can be doing.
+const (
+	Busy     Activity = iota // nobody waits for input
+	Unread                   // nobody has taken what was typed
+	Reading                  // a program is blocked reading
+	Watching                 // a program waits for input, and perhaps for other events too
+	Opaque                   // the kernel will not tell
+)
+
+// A Reader is who would get a terminal's next line.
+type Reader struct {
+	Activity Activity
+	IsShell  bool   // the program that waits takes its input for commands
+	HasShell bool   // such a shell is on the terminal, waiting or not
+	Dir      string // of that shell, if it is known
+}
+
+func (r Reader) fields() []string {
+	return []string{strconv.Itoa(int(r.Activity)), strconv.FormatBool(r.IsShell), strconv.FormatBool(r.HasShell), r.Dir}
+}
+
+func readerOf(fields []string) Reader {
+	if len(fields) != 4 {
+		return Reader{Activity: Opaque}
+	}
+	activity, _ := strconv.Atoi(fields[0])
+	return Reader{Activity(activity), fields[1] == "true", fields[2] == "true", fields[3]}
+}
+
+func openTerminal() (master, slave *os.File, err error) {
+	if master, slave, err = pty.Open(); err == nil {
+		err = pty.Setsize(master, &pty.Winsize{Cols: Columns, Rows: Rows})
+	}
+	return master, slave, err
+}
+
+// attach makes the run's output that of a terminal, if there is one.
+func (r *Run) attach(master []int) {
+	if len(master) > 0 {
+		syscall.SetNonblock(master[0], true)
+		r.pipes[0].fd, r.pipes[0].isTerminal = master[0], true
+	}
+}
+
+// Probe looks at a run on a terminal. All output from before that look has been
+// captured when it returns.
+func (r *Run) Probe(ctx context.Context) Reader {
+	r.probing.Lock()
+	defer r.probing.Unlock()
+	select {
+	case <-r.probed: // the answer to one that was canceled
+	default:
+	}
+	r.mu.Lock()
+	if r.keeper != nil {
+		r.keeper.link.send(message{kind: probeMessage}) // a failure shows in awaitEnd
+	}
+	r.mu.Unlock()
+	select {
+	case reader := <-r.probed:
+		return reader
+	case <-r.done:
+	case <-ctx.Done():
+	}
+	return Reader{}
+}
+
+// maxTypedLine is what Linux keeps of a line that no line editor reads.
+const maxTypedLine = 4095
+
+// Type writes to the run's terminal what that has room for, and never waits.
+func (r *Run) Type(input []byte) (n int, err error) {
+	terminal := r.pipes[0]
+	terminal.closing.Lock()
+	defer terminal.closing.Unlock()
+	if !terminal.isTerminal || terminal.fd < 0 {
+		return 0, errors.New("its terminal is closed")
+	}
+	if mode, err := unix.IoctlGetTermios(terminal.fd, getTermios); err == nil && mode.Lflag&unix.ICANON != 0 {
+		for line := range bytes.SplitSeq(input, []byte("\r")) {
+			if len(line) > maxTypedLine {
+				return 0, fmt.Errorf("the terminal would cut a line of more than %d bytes; put the text in a file", maxTypedLine)
+			}
+		}
+	}
+	if n, err = syscall.Write(terminal.fd, input); err == syscall.EAGAIN || err == syscall.EINTR {
+		return 0, nil
+	}
+	return max(n, 0), err
+}

@@ -1,0 +1,81 @@
+package shell
+
+import (
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+)
+
+// wardenName is the one argument that makes this executable a warden.
+const wardenName = "[warden]"
+
+// ward answers the host, until it is gone. It runs as process 1 of its namespace.
+func ward() {
+	host := greetHost()
+	childEnded := make(chan os.Signal, 1)
+	signal.Notify(childEnded, syscall.SIGCHLD)
+	go func() {
+		for range childEnded {
+			for pid := 1; pid > 0; {
+				pid, _ = syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+			}
+		}
+	}()
+	for {
+		request, err := host.receive()
+		if err != nil {
+			return
+		}
+		reply := message{kind: request.kind}
+		var file *os.File
+		if reply.fields, file, err = answerHost(request); err != nil {
+			reply = message{kind: failedMessage, fields: []string{err.Error()}}
+		} else if file != nil {
+			reply.fds = []int{int(file.Fd())}
+		}
+		host.send(reply)
+		file.Close()
+		closeAll(request.fds)
+	}
+}
+
+func answerHost(request message) (fields []string, file *os.File, err error) {
+	number, _ := strconv.Atoi(request.fields[0])
+	switch request.kind {
+	case confineMessage:
+		if err = confineWarden(); err == nil {
+			file, err = os.Open("/")
+		}
+	case startMessage:
+		if len(request.fds) != 1 {
+			return nil, nil, syscall.EMFILE
+		}
+		number, err = syscall.ForkExec(wardenPath, []string{keeperName}, &syscall.ProcAttr{
+			Env: os.Environ(), Files: []uintptr{0, 1, 1, uintptr(request.fds[0])}, Sys: &syscall.SysProcAttr{Setsid: true},
+		})
+		fields = []string{strconv.Itoa(number)}
+	case killMessage:
+		if number > 1 {
+			syscall.Kill(number, syscall.SIGKILL)
+		}
+	case stuckMessage:
+		fields = killAbandoned(number)
+	case dialMessage:
+		file, err = fileOf(dialLoopback(request.fields[0]))
+	case listenMessage:
+		file, err = fileOf(net.Listen("tcp", request.fields[0]))
+	}
+	return fields, file, err
+}
+
+// fileOf trades a TCP socket for its descriptor.
+func fileOf(socket io.Closer, err error) (*os.File, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	return socket.(interface{ File() (*os.File, error) }).File()
+}

@@ -1,0 +1,57 @@
+package validator
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+)
+
+// These commands are only ever strings for the validator.
+
+var atWork = Scope{Dir: "/home/dev/code/app", Env: []string{"HOME=/home/dev", "PATH=/usr/bin"}}
+
+func TestEffectCases(t *testing.T) {
+	data, err := os.ReadFile("../testdata/cases/effects.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(data) {
+		var row struct {
+			Command string
+			Effect  Effect
+		}
+		if err := json.Unmarshal(line, &row); err != nil {
+			t.Fatal(err)
+		}
+		if got := (Policy{}).Effect(row.Command, atWork); got != row.Effect {
+			t.Errorf("%s: %s, want %s", row.Command, got, row.Effect)
+		}
+	}
+}
+
+func TestEffectSpellings(t *testing.T) {
+	data, err := os.ReadFile("../testdata/cases/effect-spellings.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want Effect
+	for line := range strings.SplitSeq(strings.TrimSpace(string(data)), "\n") {
+		if effect, isHeading := strings.CutPrefix(line, "# "); isHeading {
+			want = Effect(effect)
+		} else if got := (Policy{}).Effect(line, atWork); got != want {
+			t.Errorf("%s: %s, want %s", line, got, want)
+		}
+	}
+}
+
+func TestPreludeIsKnown(t *testing.T) {
+	scope := atWork
+	scope.Prelude = "T=touch\nls() { touch x; }\n"
+	for _, command := range []string{"$T x", "ls"} {
+		if (Policy{Deny: []string{"touch x"}}).Check(command, scope).Allowed() || (Policy{}).Effect(command, scope) == Reads {
+			t.Errorf("%s passes", command)
+		}
+	}
+}
