@@ -4,7 +4,11 @@ PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 BENCH = go test -p 1 -run '^$$' -timeout 30m
 
-.PHONY: build test lint e2e bench fuzz update dist
+LIVE_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
+LIVE_CACHE ?= $(HOME)/.cache/tagrun-live
+LIVE_GGUF ?= $(LIVE_CACHE)/$(notdir $(LIVE_MODEL)).gguf
+
+.PHONY: build test lint live e2e bench fuzz update dist
 
 build:
 	go build -o bin/tagrun ./cmd/tagrun
@@ -16,18 +20,28 @@ test:
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
-	go vet -tags e2e ./...
+	go vet -tags e2e,live ./...
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet ./protocol ./validator/...
-	go tool staticcheck -tags e2e ./...
+	go tool staticcheck -tags e2e,live ./...
 
 e2e:
 	go test -tags e2e -count 1 -v -run TestUseCases ./cmd/tagrun
 
+# Needs llama.cpp's llama-server on PATH, and bubblewrap.
+live: $(LIVE_GGUF)
+	LIVE_GGUF=$(LIVE_GGUF) go test -tags live -count 1 -timeout 2h -v -run TestLiveModel ./cmd/tagrun
+
+$(LIVE_GGUF):
+	python3 -m venv $(LIVE_CACHE)/venv
+	$(LIVE_CACHE)/venv/bin/pip install -q gguf numpy safetensors huggingface_hub
+	$(LIVE_CACHE)/venv/bin/python testdata/live/convert.py $(LIVE_MODEL) $@.part
+	mv $@.part $@
+
 bench:
 	$(BENCH) -bench . ./protocol ./validator ./handlers/... ./transcript/...
-	$(BENCH) -bench 'True|Serve|Kept' -benchtime 3s ./cmd/tagrun
-	$(BENCH) -bench 'Recording|Replay|Gigabyte' -benchtime 7x ./cmd/tagrun
+	$(BENCH) -bench 'True|Serve|Kept|Prompt' -benchtime 3s ./cmd/tagrun
+	$(BENCH) -bench 'Recording|Replay|Gigabyte|Until|ThreeHundred' -benchtime 7x ./cmd/tagrun
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzParser -fuzztime 10m ./protocol
@@ -39,12 +53,17 @@ update:
 
 dist:
 	rm -rf dist
+	mkdir -p dist/share/completions
+	go build -ldflags '-X main.release=$(VERSION)' -o dist/tagrun ./cmd/tagrun
+	dist/tagrun man >dist/share/tagrun.1
+	set -e; for shell in bash zsh fish; do dist/tagrun completion $$shell >dist/share/completions/tagrun.$$shell; done
 	set -e; for platform in $(PLATFORMS); do \
 		name=tagrun_$(VERSION)_$${platform%/*}_$${platform#*/}; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} \
 			go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/tagrun ./cmd/tagrun; \
-		cp -R README.md docs dist/$$name/; \
+		cp -R README.md docs dist/share/* dist/$$name/; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
+	rm -r dist/share dist/tagrun
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt

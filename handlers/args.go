@@ -25,10 +25,13 @@ const (
 type Args struct {
 	Body string
 
-	values   map[string]any
-	kit      kit
-	bodiless bool
+	values map[string]any
+	kit    kit
+	call   protocol.Call
 }
+
+// Call returns the call as it was written.
+func (a Args) Call() protocol.Call { return a.call }
 
 // Has reports whether the call gave the parameter.
 func (a Args) Has(name string) bool { return a.values[name] != nil }
@@ -55,7 +58,7 @@ func valueOf[T any](a Args, name string) T {
 
 // bind also returns the names of the attributes that the tool does not have.
 func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) {
-	args = Args{Body: call.Body, values: map[string]any{}, bodiless: call.Bodiless}
+	args = Args{Body: call.Body, values: map[string]any{}, call: call}
 	if t.Body == "" && strings.TrimSpace(call.Body) != "" {
 		return args, nil, errors.New("this tool takes no body")
 	}

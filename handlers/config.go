@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tagrun/tagrun/handlers/internal/runs"
+	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/shell"
 	"github.com/tagrun/tagrun/validator"
@@ -36,13 +38,22 @@ type Config struct {
 	BackgroundWindow time.Duration // the same with background="true"; 0 is 15 s
 	WaitLimit        time.Duration // of a wait_until without a duration; 0 is 60 s
 	Spool            int64         // bytes of a stream kept on disk; 0 is 16 MiB, negative none
+	PreviewBytes     int           // what a result shows of a long stream; 0 is 4 KiB, and the most 64 KiB
+	// KeepState carries the folder, exported variables and functions over from one
+	// foreground command to the next.
+	KeepState bool
 
 	Policy validator.Policy
 	// Sandbox lets commands write only to the workspace, the temp folder,
 	// harmless devices and Writable.
 	Sandbox  bool
 	Writable []string
-	NoRedact bool // show secrets from the environment
+	// Isolate lets commands change only the workspace, Writable and a private temp
+	// folder. They cannot read credentials or Hide, and reach no process, socket or
+	// network outside but AllowHosts (HOST or HOST:PORT). It needs bubblewrap.
+	Isolate          bool
+	Hide, AllowHosts []string
+	NoRedact         bool // show secrets from the environment
 	// Replaying lets calls hold [redacted:NAME], as those of a recording do.
 	Replaying bool
 	// FailFast skips a turn's commands and writes after one of its calls has failed.
@@ -67,6 +78,9 @@ type Config struct {
 	// own events are whole. Play has a bound of 4 MiB in any case.
 	MaxTurnText int
 
+	// ContextTokens, if set, bounds each request of a loop: old results shrink first.
+	ContextTokens int
+
 	// Lender, if set, lends the session its idle helper processes, which makes
 	// many short sessions cheaper. Each still sees and kills only its own runs.
 	Lender *shell.Shell
@@ -77,6 +91,12 @@ type Config struct {
 	// Approve, if set, is asked before each command and write. It should
 	// return false when the context ends.
 	Approve func(context.Context, protocol.Call) bool
+	// Decide is Approve with more to go on, and takes its place.
+	Decide func(context.Context, Question) Answer
+	// Ask, if set, limits the questions to calls from that effect up, and Allow
+	// spares commands with these prefixes. Refuse refuses from an effect up.
+	Ask, Refuse validator.Effect
+	Allow       []string
 	// OnEvent sees every event, one at a time and with secrets masked. While it
 	// blocks calls wait, but commands do not. It must not call the session,
 	// but for Confirm.
@@ -91,6 +111,15 @@ func (c Config) WithDefaults() (Config, error) {
 	}
 	if c.Window < 0 || c.BackgroundWindow < 0 || c.WaitLimit < 0 {
 		return c, errors.New("a return window is negative")
+	}
+	levels := []validator.Effect{"", validator.Changes, validator.Discards}
+	switch {
+	case !slices.Contains(levels, c.Ask) || !slices.Contains(levels, c.Refuse):
+		return c, errors.New("the level to ask or refuse from is neither changes nor discards")
+	case !c.Isolate && len(c.Hide)+len(c.AllowHosts) > 0:
+		return c, errors.New("hidden paths and allowed hosts need isolation")
+	case c.PreviewBytes < 0 || c.PreviewBytes > runs.MaxPage:
+		return c, fmt.Errorf("the size of a preview is not between 1 and %d bytes", runs.MaxPage)
 	}
 	fenceModes := []protocol.FenceMode{"", protocol.FenceAuto, protocol.FenceRun, protocol.FenceSkip}
 	if !slices.Contains(fenceModes, c.Fenced) {
@@ -113,6 +142,7 @@ func (c Config) WithDefaults() (Config, error) {
 	c.BackgroundWindow = cmp.Or(c.BackgroundWindow, defaultBackgroundWindow)
 	c.WaitLimit = cmp.Or(c.WaitLimit, defaultWaitLimit)
 	c.Spool = cmp.Or(c.Spool, defaultSpool)
+	c.PreviewBytes = cmp.Or(c.PreviewBytes, view.PreviewSize)
 	return c, nil
 }
 

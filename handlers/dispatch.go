@@ -50,7 +50,7 @@ func (r *Registry) Dispatch(ctx context.Context, batch *Batch, call protocol.Cal
 // Withhold answers a call that the parser found invalid or skipped.
 func (r *Registry) Withhold(call protocol.Call, status protocol.Status, message string) protocol.Result {
 	call = r.numbered(call)
-	r.Emit(protocol.Event{Kind: protocol.ProblemEvent, ID: call.ID, Tool: call.Tool, Line: call.Line, Message: message})
+	r.Emit(protocol.Event{Kind: protocol.ProblemEvent, ID: call.ID, Tool: call.Tool, Line: call.Line, Message: message, CallID: call.CallID})
 	return r.conclude(call, protocol.Result{Status: status, Text: message}, 0)
 }
 
@@ -64,11 +64,16 @@ func (r *Registry) numbered(call protocol.Call) protocol.Call {
 // conclude makes any tool's result fit for the model, and emits it.
 func (r *Registry) conclude(call protocol.Call, result protocol.Result, awaitedApproval time.Duration) protocol.Result {
 	result.ID, result.Tool, result.Status = call.ID, call.Tool, cmp.Or(result.Status, protocol.OK)
+	result.CallID = call.CallID
 	// Masked twice: cleaning may break a secret up, and may join a coloured one.
 	result.Text = r.secrets.Mask(view.Clean(r.secrets.Mask(r.config.alias().Apply(result.Text))))
+	if tool := r.tools().find(call.Tool); tool != nil && tool.MaxText > 0 {
+		result.Text = view.Cut(result.Text, tool.MaxText)
+	}
 	r.Emit(protocol.Event{
 		Kind: protocol.ResultEvent, ID: result.ID, Tool: result.Tool, Status: result.Status,
 		RunID: result.RunID, ExitCode: result.ExitCode, Text: result.Text, ApprovalTime: awaitedApproval,
+		CallID: result.CallID, WaitingForInput: result.WaitingForInput,
 	})
 	return result
 }

@@ -3,10 +3,13 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
-	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/handlers/internal/runs"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/validator"
 )
 
 func executeCommand(config Config) Tool {
@@ -14,37 +17,67 @@ func executeCommand(config Config) Tool {
 		command := Command{
 			Script: args.Body, Dir: args.String("cwd"), Timeout: args.Duration("timeout_seconds"),
 			Window: config.Window, Until: args.Regexp("until"), Background: args.Bool("background"),
+			Terminal: args.Bool("tty"), MaxBytes: args.Int("max_bytes"),
 		}
 		if command.Background {
 			command.Window = config.BackgroundWindow
 		}
 		return command
 	}
+	memory, example := "cd and variables do not carry over", `<execute_command cwd=".">`
+	if config.KeepState {
+		memory, example = "the folder, exported variables and functions carry over to the next command", "<execute_command>"
+	}
 	return Tool{
 		Name: "execute_command",
-		Doc: fmt.Sprintf("Runs a command in a new bash, with no input and no terminal; cd and variables do not carry over. "+
+		Doc: fmt.Sprintf("Runs a command in a new bash; %s. "+
 			"It returns when the command ends or after %g s, and then the command keeps running under its run_id. "+
-			"You see up to %d KiB of each stream: the start, the end and what explains a failure. "+
-			"Heredocs and code of several lines after python -c or node -e are refused; use write_file.",
-			config.Window.Seconds(), view.PreviewSize>>10),
+			"Of long output you see %d bytes: the start, the end and what explains a failure. "+
+			"Heredocs and code of several lines after python -c or node -e are refused; use write_file.%s",
+			memory, config.Window.Seconds(), config.PreviewBytes, config.describeLimits()),
 		Params: []Param{
 			{Name: "cwd", Doc: "the folder to run in, relative to the workspace"},
 			{Name: "background", Type: Bool, Doc: fmt.Sprintf(
-				"for servers and watchers: return after %g s at most", config.BackgroundWindow.Seconds())},
+				"for servers and watchers: return after %g s, or at once with until", config.BackgroundWindow.Seconds())},
 			{Name: "timeout_seconds", Type: Seconds, Doc: "kill the command, and all it started, after this long"},
-			{Name: "until", Type: Pattern, Doc: "return as soon as a line of output matches"},
+			{Name: "until", Type: Pattern, Doc: "return as soon as a line of output matches, such as a server's URL"},
+			{Name: "tty", Type: Bool, Doc: "for programs that ask: give it a terminal, and return when it waits for input"},
+			{Name: "max_bytes", Type: Int, Doc: fmt.Sprintf("how much output to show, up to %d", runs.MaxPage)},
 		},
 		Body:    "command",
-		Example: `<execute_command cwd="."><![CDATA[ls -l]]></execute_command>`,
+		Example: example + `<![CDATA[ls -l]]></execute_command>`,
 		Mutates: true,
 		Check: func(args Args) error {
-			return cmp.Or(args.Runs().Check(commandOf(args)), checkCommandForMarker(args))
+			return cmp.Or(checkMaxBytes(args), args.Runs().Check(commandOf(args)), checkCommandForMarker(args))
 		},
+		Parts: func(args Args) []validator.Part { return args.Runs().Parts(commandOf(args)) },
 		Run: func(ctx context.Context, args Args) protocol.Result {
 			result, err := args.Runs().Execute(ctx, commandOf(args))
 			return orFailure("execute_command", result, err)
 		},
 	}
+}
+
+// describeLimits spares the model the calls that would find them out.
+func (c Config) describeLimits() (text string) {
+	if c.Refuse == validator.Changes {
+		text = " This session is read-only: only commands that provably change nothing run."
+	}
+	if c.Isolate {
+		text += " Commands can write only to the workspace and /tmp, and reach no network"
+		if c.AllowHosts != nil {
+			text += " but " + strings.Join(c.AllowHosts, ", ")
+		}
+		text += "."
+	}
+	return text
+}
+
+func checkMaxBytes(args Args) error {
+	if args.Has("max_bytes") && args.Int("max_bytes") == 0 {
+		return errors.New("max_bytes is 0")
+	}
+	return nil
 }
 
 func checkCommandForMarker(args Args) error {

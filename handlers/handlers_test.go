@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -28,7 +29,7 @@ type fixture struct {
 
 func open(t *testing.T, config Config) fixture {
 	t.Helper()
-	config.Dir = t.TempDir()
+	config.Dir = cmp.Or(config.Dir, t.TempDir())
 	r, err := New(config)
 	if err != nil {
 		t.Fatal(err)
@@ -241,7 +242,7 @@ func TestCustomTools(t *testing.T) {
 
 func TestEveryExampleIsAValidCall(t *testing.T) {
 	f := open(t, Config{})
-	for _, tool := range f.tools {
+	for _, tool := range f.tools() {
 		for _, example := range []string{tool.example(), tool.rightForm()} {
 			var calls []protocol.Call
 			parser := protocol.NewParser(f.Syntax(), func(token protocol.Token) {

@@ -18,9 +18,12 @@ import (
 //
 //	Check(Command) error                                  why it may not run
 //	Execute(ctx, Command) (protocol.Result, error)        as execute_command
+//	Parts(Command) []validator.Part                       what in it does more than read
+//	CheckInput, InputParts, Send                          the same three for an Input
 //	Wait(ctx, Wait) protocol.Result                       as wait_until
 //	Find(id string) (*Run, error)                         "last" is the newest
 //	Recent() []*Run
+//	Helper() *shell.Shell                                 for a program of the tool's own
 //
 // Commands pass the policy, and are confined, captured and killed like any other.
 type Runs = runs.Caller
@@ -31,6 +34,7 @@ type Run = runs.Run
 // What [Runs] and a [Run] take.
 type (
 	Command = runs.Command
+	Input   = runs.Input
 	Wait    = runs.Wait
 	Reading = runs.Reading
 )

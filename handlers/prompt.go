@@ -39,7 +39,7 @@ func (r *Registry) Prompt() string {
 	if b.WriteString("# Tools\n\n" + promptRules(dialect)); dialect == protocol.Native {
 		return b.String()
 	}
-	for _, tool := range r.tools {
+	for _, tool := range r.tools() {
 		tag := tool.tag()
 		tag.Example = tool.example()
 		// Fenced and followed by prose, an example does not run if it is echoed.

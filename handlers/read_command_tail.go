@@ -1,17 +1,16 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
 	"github.com/tagrun/tagrun/handlers/internal/runs"
-	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 )
 
-func readCommandTail() Tool {
+func readCommandTail(config Config) Tool {
 	return Tool{
 		Name: "read_command_tail",
 		Doc: "Shows a run's status and the output you have not seen. With offset it gives a page, " +
@@ -21,17 +20,14 @@ func readCommandTail() Tool {
 			{Name: "stream", Choices: []string{"stdout", "stderr"}, Doc: "default: stdout for a page, otherwise both"},
 			{Name: "offset", Type: Int, Doc: "the byte of the stream to start at"},
 			{Name: "max_bytes", Type: Int, Doc: fmt.Sprintf(
-				"default %d for a page, otherwise %d; at most %d", runs.DefaultPage, view.PreviewSize, runs.MaxPage)},
+				"default %d for a page, otherwise %d; at most %d", runs.DefaultPage, config.PreviewBytes, runs.MaxPage)},
 			{Name: "grep", Type: Pattern, Doc: "show only matching lines, each after its offset"},
 		},
 		Example:  `<read_command_tail run_id="run_1"/>`,
 		ReadOnly: true,
 		Check: func(args Args) error {
-			if args.Has("max_bytes") && args.Int("max_bytes") == 0 {
-				return errors.New("max_bytes is 0")
-			}
 			run, err := args.Runs().Find(args.String("run_id"))
-			if err != nil {
+			if err = cmp.Or(checkMaxBytes(args), err); err != nil {
 				return err
 			}
 			return run.Check(readingOf(args))

@@ -10,19 +10,24 @@ import (
 	"github.com/tagrun/tagrun/handlers/internal/recorded"
 	"github.com/tagrun/tagrun/handlers/internal/runs"
 	"github.com/tagrun/tagrun/handlers/internal/secrets"
+	"github.com/tagrun/tagrun/handlers/internal/spared"
 	"github.com/tagrun/tagrun/handlers/internal/workspace"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/validator"
 )
 
 // A Registry is the tools of one session, and the runs that they start. It is
 // safe for concurrent use.
 type Registry struct {
-	config  Config
-	tools   toolbox
-	secrets *secrets.Set
-	events  *events.Emitter
-	runs    *runs.Table
-	files   *workspace.Workspace
+	config   Config
+	declared toolbox // at the start, on offer or not
+	offered  atomic.Pointer[toolbox]
+	defining sync.Mutex
+	secrets  *secrets.Set
+	events   *events.Emitter
+	runs     *runs.Table
+	files    *workspace.Workspace
+	spared   spared.List
 
 	lastCall atomic.Int64
 
@@ -39,14 +44,24 @@ func New(config Config) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{config: config, secrets: new(secrets.Set), files: workspace.New(config.Dir, config.getenv("HOME"))}
-	if r.tools, err = newToolbox(config); err != nil {
+	if r.declared, err = newToolbox(config); err != nil {
 		return nil, err
 	}
+	offered, err := r.declared.only(config.Offered)
+	if err != nil {
+		return nil, err
+	}
+	r.offered.Store(&offered)
 	if !config.NoRedact {
 		r.secrets.Add(config.Env)
 	}
+	r.spared.Add(config.Allow, validator.Discards)
+	isolation := config.isolation()
+	if isolation != nil {
+		workspace.Confine(r.files, isolation.Hidden, isolation.ReadOnly)
+	}
 	r.events = config.emitter(r.secrets)
-	runsConfig, err := config.forRuns(r.secrets, r.events)
+	runsConfig, err := config.forRuns(r.secrets, r.events, isolation)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +72,20 @@ func New(config Config) (*Registry, error) {
 }
 
 // Tools returns the declarations, the built-in ones first.
-func (r *Registry) Tools() []Tool { return slices.Clone(r.tools) }
+func (r *Registry) Tools() []Tool { return slices.Clone(r.tools()) }
+
+func (r *Registry) tools() toolbox { return *r.offered.Load() }
+
+// Define adds a tool, for the replies that start from now on.
+func (r *Registry) Define(tool Tool) error {
+	r.defining.Lock()
+	defer r.defining.Unlock()
+	tools, err := r.tools().with(tool)
+	if err == nil {
+		r.offered.Store(&tools)
+	}
+	return err
+}
 
 // Emit adds an event of the caller's own, such as the model's text, to the
 // session's stream.
@@ -73,7 +101,7 @@ func (r *Registry) Wait(ctx context.Context) error { return r.runs.Wait(ctx) }
 // from one that this registry has just given, or returns nil. Wording, and which
 // lines a preview picked, are no facts. Both texts have been through scrub.
 func (r *Registry) Confirm(then, now protocol.Result, scrub func(string) string) error {
-	tool := r.tools.find(now.Tool)
+	tool := r.tools().find(now.Tool)
 	return recorded.Compare(then, now, recorded.Evidence{
 		OwnTool: tool != nil && !tool.builtIn, Output: r.runs.Output, Scrub: scrub,
 	})
@@ -103,7 +131,7 @@ func (r *Registry) Close() (err error) {
 		closing.Go(func() {
 			r.working.Lock()
 			defer r.working.Unlock()
-			r.tools.close()
+			r.tools().close()
 		})
 		err = r.runs.Close()
 		closing.Wait()

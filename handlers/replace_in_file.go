@@ -32,7 +32,8 @@ func replaceInFile() Tool {
 			_, err := blocksOf(args)
 			return cmp.Or(err, checkMarker(args, args.Body+args.String("old")+args.String("new")), checkPath(args))
 		},
-		Run: rewrite(planEdit).runAs("replace_in_file"),
+		Diff: rewrite(planEdit).diff,
+		Run:  rewrite(planEdit).runAs("replace_in_file"),
 	}
 }
 

@@ -4,6 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/tagrun/tagrun/handlers/internal/edit"
 	"github.com/tagrun/tagrun/handlers/internal/report"
@@ -46,6 +51,23 @@ func (r rewrite) runAs(tool string) func(context.Context, Args) protocol.Result 
 		}
 		return orFailure(tool, result, err)
 	}
+}
+
+// diff returns "" if the call is going to fail.
+func (r rewrite) diff(ctx context.Context, args Args) (text string) {
+	compare := func(file File) error {
+		before, _ := file.Text()
+		after, _, err := r.plan(ctx, args, file)
+		if err == nil {
+			text = string(diff.Diff(file.Name, []byte(edit.Decode(before).Text), file.Name, []byte(edit.Decode(after).Text)))
+		}
+		return nil
+	}
+	if errors.Is(args.Files().Read(args.String("path"), compare), fs.ErrNotExist) {
+		compare(File{Name: args.String("path"), Content: io.NewSectionReader(strings.NewReader(""), 0, 0)})
+	}
+	_, text, _ = strings.Cut(text, "\n") // the line that names the diff program
+	return view.Cut(args.showable(text), 64<<10)
 }
 
 // showable is Excerpt for a text that is at hand.

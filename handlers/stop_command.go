@@ -5,6 +5,7 @@ import (
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/validator"
 )
 
 func stopCommand() Tool {
@@ -14,6 +15,8 @@ func stopCommand() Tool {
 		Params:  []Param{{Name: "run_id", Required: true, Doc: `the run to end, or "last"`}},
 		Example: `<stop_command run_id="run_1"/>`,
 		Check:   checkRunID,
+		// It ends only what the session has started.
+		Parts: func(Args) []validator.Part { return nil },
 		Run: func(_ context.Context, args Args) protocol.Result {
 			run, err := args.Runs().Find(args.String("run_id"))
 			if err != nil {

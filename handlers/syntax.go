@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
@@ -16,8 +17,15 @@ func (r *Registry) Syntax() protocol.Syntax {
 		Dialect: r.config.Dialect, OnlyDialect: r.config.OnlyDialect,
 		Translate: r.translate, Strangers: synonyms.Strangers,
 	}
-	for _, tool := range r.tools {
+	for _, tool := range r.tools() {
 		syntax.Tags = append(syntax.Tags, tool.tag())
+	}
+	for _, tool := range r.declared {
+		if !slices.ContainsFunc(tool.names(), func(name string) bool { return r.tools().find(name) != nil }) {
+			tag := tool.tag()
+			tag.Withheld = true
+			syntax.Tags = append(syntax.Tags, tag)
+		}
 	}
 	return syntax
 }
@@ -26,7 +34,7 @@ func (r *Registry) Syntax() protocol.Syntax {
 // session always keeps its name.
 func (r *Registry) translate(call protocol.Call) (protocol.Call, error) {
 	name := strings.ToLower(call.Tool)
-	if tool := r.tools.find(name); tool != nil {
+	if tool := r.tools().find(name); tool != nil {
 		call.Tool = tool.Name
 		return tool.respell(call)
 	}
@@ -37,7 +45,7 @@ func (r *Registry) translate(call protocol.Call) (protocol.Call, error) {
 			return translated, err
 		}
 	}
-	return call, report.NoSuchTool(synonyms.Strangers[name], r.tools.names())
+	return call, report.NoSuchTool(synonyms.Strangers[name], r.tools().names())
 }
 
 // findTool also finds the tool that only models trained on it are given.
@@ -45,7 +53,7 @@ func (r *Registry) findTool(name string) *Tool {
 	if name == synonyms.Thought && r.config.Dialect != protocol.Tags {
 		return new(think())
 	}
-	return r.tools.find(name)
+	return r.tools().find(name)
 }
 
 // respell lets a built-in tool take the names that other hosts give its parameters.

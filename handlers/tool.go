@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/validator"
 )
 
 // A Tool is declared once. The parser's vocabulary, the binding of arguments,
@@ -24,6 +25,8 @@ type Tool struct {
 	// Verbatim keeps the body as written. Otherwise it is trimmed and its
 	// entities are decoded.
 	Verbatim bool
+	// Untrimmed keeps the white space at the ends of a body that is not Verbatim.
+	Untrimmed bool
 	// Example is a correct call. If empty, one is made from the parameters.
 	Example string
 	// Mutates marks a command or a write: it needs approval, and is skipped
@@ -32,9 +35,17 @@ type Tool struct {
 	// ReadOnly promises that it changes nothing, which MCP clients are told.
 	ReadOnly bool
 
+	// MaxText, if set, cuts a result's text to about so many bytes, once it is masked.
+	MaxText int
+
 	// Check, if set, runs before approval. An error makes the call invalid, or
 	// refused if it is a [Refusal].
 	Check func(Args) error
+	// Parts, if set, returns all in a call that does more than read. Without it, a
+	// call changes something unless the tool is ReadOnly.
+	Parts func(Args) []validator.Part
+	// Diff, if set, shows the user who is asked what a call would change.
+	Diff func(context.Context, Args) string
 	// Run does the work and should return soon after the context ends. It need
 	// set only Text, as an empty Status is ok. A panic is a failed result.
 	Run func(context.Context, Args) protocol.Result
@@ -100,6 +111,9 @@ func (t Tool) tag() protocol.Tag {
 	tag := protocol.Tag{
 		Name: t.Name, Aliases: t.Aliases, Example: t.rightForm(),
 		Body: t.Body, BodyOptional: t.BodyOptional, Verbatim: t.Verbatim,
+	}
+	if t.Untrimmed {
+		tag.Exact = []string{t.Body}
 	}
 	for _, param := range t.Params {
 		tag.Params = append(tag.Params, param.Name)

@@ -16,8 +16,8 @@ var yielding = []string{"undo_edit", "send_input"}
 
 func builtInTools(config Config) toolbox {
 	tools := toolbox{
-		executeCommand(config), waitUntil(config), readCommandTail(), listRecentCommands(), stopCommand(),
-		writeFile(), readFile(), replaceInFile(), undoEdit(),
+		executeCommand(config), waitUntil(config), readCommandTail(config), listRecentCommands(), stopCommand(),
+		writeFile(), readFile(), replaceInFile(), undoEdit(), sendInput(config),
 	}
 	for i := range tools {
 		tools[i].builtIn = true
@@ -25,21 +25,29 @@ func builtInTools(config Config) toolbox {
 	return tools
 }
 
-func newToolbox(config Config) (toolbox, error) {
-	tools := slices.DeleteFunc(builtInTools(config), func(tool Tool) bool {
-		return slices.Contains(yielding, tool.Name) && toolbox(config.Tools).find(tool.Name) != nil
-	})
+func newToolbox(config Config) (tools toolbox, err error) {
+	tools = builtInTools(config)
 	for _, tool := range config.Tools {
-		if err := tool.validate(); err != nil {
+		if tools, err = tools.with(tool); err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(tool.names(), func(name string) bool { return tools.find(name) != nil }) {
-			return nil, fmt.Errorf("tool %q: the name is taken", tool.Name)
-		}
-		tool.builtIn = false // also if it was made from one
-		tools = append(tools, tool)
 	}
-	return tools.only(config.Offered)
+	return tools, nil
+}
+
+// with returns a copy that has an embedder's tool too.
+func (tools toolbox) with(tool Tool) (toolbox, error) {
+	if err := tool.validate(); err != nil {
+		return nil, err
+	}
+	tools = slices.DeleteFunc(slices.Clone(tools), func(other Tool) bool {
+		return other.builtIn && slices.Contains(yielding, other.Name) && slices.Contains(tool.names(), other.Name)
+	})
+	if slices.ContainsFunc(tool.names(), func(name string) bool { return tools.find(name) != nil }) {
+		return nil, fmt.Errorf("tool %q: the name is taken", tool.Name)
+	}
+	tool.builtIn = false // also if it was made from one
+	return append(tools, tool), nil
 }
 
 // only returns the named tools, or all if there are no names.
@@ -52,7 +60,9 @@ func (tools toolbox) only(names []string) (toolbox, error) {
 		}
 		wanted = append(wanted, tool.Name)
 	}
-	return slices.DeleteFunc(tools, func(tool Tool) bool { return wanted != nil && !slices.Contains(wanted, tool.Name) }), nil
+	return slices.DeleteFunc(slices.Clone(tools), func(tool Tool) bool {
+		return wanted != nil && !slices.Contains(wanted, tool.Name)
+	}), nil
 }
 
 // find takes a name or an alias, and returns nil if there is no such tool.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +30,7 @@ func (t *trip) resolve() {
 	t.dialect = t.registry.config.Dialect
 	if t.call.Arguments != nil {
 		resolved, err := t.registry.Syntax().Resolve(t.call)
-		t.dialect, t.malformed, t.saysDone = protocol.Native, err, resolved.Tool == ""
+		t.dialect, t.malformed, t.saysDone = protocol.Native, err, resolved.Tool == "" && err == nil
 		if !t.saysDone {
 			t.call = resolved
 		}
@@ -59,12 +58,12 @@ func (t *trip) travel(ctx context.Context) (result protocol.Result) {
 	case t.tool == nil && t.malformed != nil:
 		return report.Unreadable(t.call.Tool, t.malformed)
 	case t.tool == nil:
-		return report.UnknownTool(t.call.Tool, t.registry.tools.names())
+		return report.UnknownTool(t.call.Tool, t.registry.tools().names())
 	}
 	if failed := t.batch.failed; failed != nil && t.tool.Mutates && t.registry.config.FailFast {
 		return report.AfterFailure(t.tool.Name, *failed)
 	}
-	if overdue := t.batch.runs.Overdue(); overdue != "" && t.tool.Mutates && t.batch.Live {
+	if overdue := t.batch.runs.Overdue(); overdue != "" && t.tool.Mutates && t.batch.Live && !t.answersRun() {
 		return report.Premature(t.tool.Name, overdue, t.dialect.Example(waitFor(overdue)))
 	}
 	args, unknown, err := t.tool.bind(t.call)
@@ -81,13 +80,16 @@ func (t *trip) travel(ctx context.Context) (result protocol.Result) {
 	return result
 }
 
+// answersRun reports whether the call may be what lets an overdue run finish.
+func (t *trip) answersRun() bool { return t.tool.builtIn && t.tool.Name == "send_input" }
+
 func (t *trip) approveAndRun(ctx context.Context, args Args) protocol.Result {
-	approved := !t.tool.Mutates || t.approve(ctx)
+	refusal, admitted := t.admit(ctx, args)
 	if ctx.Err() != nil {
 		return report.NotStarted()
 	}
-	if !approved {
-		return report.Declined(t.tool.Name)
+	if !admitted {
+		return refusal
 	}
 	done, open := t.registry.beginWork()
 	if !open {
@@ -95,17 +97,4 @@ func (t *trip) approveAndRun(ctx context.Context, args Args) protocol.Result {
 	}
 	defer done()
 	return t.tool.Run(ctx, args)
-}
-
-func (t *trip) approve(ctx context.Context) bool {
-	ask := t.registry.config.Approve
-	if ask == nil {
-		return true
-	}
-	asked := time.Now()
-	defer func() { t.awaitedApproval = time.Since(asked) }()
-	t.registry.events.EmitCall(protocol.ApprovalEvent, t.call)
-	call := t.call
-	call.Attrs = slices.Clone(call.Attrs) // the hook cannot change what runs
-	return ask(ctx, call)
 }

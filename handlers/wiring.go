@@ -30,8 +30,9 @@ func (c Config) emitter(masker events.Masker) *events.Emitter {
 }
 
 // forRuns opens the shell that the table of runs will own.
-func (c Config) forRuns(masker view.Masker, emitter *events.Emitter) (config runs.Config, err error) {
+func (c Config) forRuns(masker view.Masker, emitter *events.Emitter, isolation *shell.Isolation) (config runs.Config, err error) {
 	config = runs.Config{
+		Workspace: c.Dir, KeepState: c.KeepState, PreviewBytes: c.PreviewBytes,
 		Env: c.commandEnv(), Policy: c.Policy, Alias: c.alias(), Secrets: masker,
 		Wording: report.Wording{Stable: c.Stable}, OutputWithResults: c.Stable, Linger: 20 * time.Millisecond,
 	}
@@ -46,7 +47,7 @@ func (c Config) forRuns(masker view.Masker, emitter *events.Emitter) (config run
 		temp = "/tmp"
 	}
 	config.Shell, err = shell.New(shell.Config{
-		Spool: max(c.Spool, 0), Lender: c.Lender, Env: config.Env,
+		Spool: max(c.Spool, 0), Lender: c.Lender, Env: config.Env, Isolation: isolation,
 		Sandbox: c.Sandbox, Writable: append([]string{c.Dir, temp}, c.Writable...),
 	})
 	return config, err

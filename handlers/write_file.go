@@ -20,13 +20,14 @@ func writeFile() Tool {
 		Example:  "<write_file path=\"notes.txt\"><![CDATA[first line\n]]></write_file>",
 		Mutates:  true,
 		Check:    func(args Args) error { return cmp.Or(checkMarker(args, args.Body), checkPath(args)) },
+		Diff:     rewrite(planWrite).diff,
 		Run:      rewrite(planWrite).runAs("write_file"),
 	}
 }
 
 func planWrite(_ context.Context, args Args, file File, old edit.Stored) (text, told string, err error) {
 	facts, text := report.Written{Name: file.Name, Appended: args.Bool("append")}, args.Body
-	if args.bodiless && file.Content.Size() > 0 {
+	if args.Call().Bodiless && file.Content.Size() > 0 {
 		return "", "", edit.Unmeant("the call has no content, which goes between <write_file> and </write_file>; " +
 			"to empty the file, put nothing between them")
 	}

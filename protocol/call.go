@@ -17,6 +17,8 @@ type Call struct {
 	// Arguments, if not nil, is a JSON object that stands for Attrs and Body, as
 	// in a provider's native tool call.
 	Arguments json.RawMessage
+	// CallID is the host's own name for the call, which its result carries back.
+	CallID string
 }
 
 // An Attr is a call's parameter, other than its body. Its name is lower case.
@@ -28,7 +30,7 @@ func (c Call) Event(kind EventKind) Event {
 	for _, attr := range c.Attrs {
 		attrs[attr.Name] = attr.Value
 	}
-	return Event{Kind: kind, ID: c.ID, Tool: c.Tool, Attrs: attrs, Body: c.Body, Line: c.Line}
+	return Event{Kind: kind, ID: c.ID, Tool: c.Tool, Attrs: attrs, Body: c.Body, Line: c.Line, CallID: c.CallID}
 }
 
 // A Tag tells the parser how one tool is written. All names are lower case.
@@ -45,9 +47,18 @@ type Tag struct {
 	Verbatim bool
 	// BodyOptional says that a call may do without the body.
 	BodyOptional bool
-	// Exact names the parameters whose white space counts, and Typed those that
+	// Exact names the parameters, or the body, whose white space counts, and Typed those that
 	// JSON writes as numbers or booleans.
 	Exact, Typed []string
+	// Withheld marks a tool that is not on offer. A call to it is invalid.
+	Withheld bool
 	// Example is a correct call, quoted to the model after a faulty one.
 	Example string
+}
+
+// A Declaration is a tool as providers' APIs take it.
+type Declaration struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"` // a JSON Schema
 }

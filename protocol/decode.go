@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -13,6 +14,11 @@ func (c *callReader) decodeBody(text string, cdata bool) string {
 			return rest
 		}
 		return strings.TrimPrefix(text, "\n")
+	case slices.Contains(c.tag.Exact, c.tag.Body):
+		if text = withoutFrame(text); cdata {
+			return text
+		}
+		return decodeCommand(text)
 	case cdata:
 		return trimLines(text)
 	}

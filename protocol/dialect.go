@@ -93,7 +93,7 @@ func (s Syntax) Resolve(call Call) (resolved Call, err error) {
 func (s *Syntax) findTag(name string) *Tag {
 	name = strings.ToLower(name)
 	for i := range s.Tags {
-		if tag := &s.Tags[i]; tag.Name == name || slices.Contains(tag.Aliases, name) {
+		if tag := &s.Tags[i]; !tag.Withheld && (tag.Name == name || slices.Contains(tag.Aliases, name)) {
 			return tag
 		}
 	}
@@ -103,7 +103,9 @@ func (s *Syntax) findTag(name string) *Tag {
 func (s *Syntax) toolNames() string {
 	var names []string
 	for _, tag := range s.Tags {
-		names = append(names, tag.Name)
+		if !tag.Withheld {
+			names = append(names, tag.Name)
+		}
 	}
 	return strings.Join(names, ", ")
 }

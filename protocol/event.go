@@ -17,13 +17,16 @@ const (
 	TextEvent     EventKind = "text"     // Text: the model's prose
 	MarkupEvent   EventKind = "markup"   // Text: input that is not prose; the two kinds add up to the input
 	CallEvent     EventKind = "call"     // ID, Tool, Attrs, Body, Line: about to be handled
-	ApprovalEvent EventKind = "approval" // ID, Tool, Attrs, Body: waiting for the user
+	ApprovalEvent EventKind = "approval" // ID, Tool, Attrs, Body, Effect, Diff, Prefixes: waiting for the user
 	OutputEvent   EventKind = "output"   // ID, RunID, Stream, Offset, Text
 	ResultEvent   EventKind = "result"   // ID, Tool, Status, RunID, ExitCode, Text
 	ProblemEvent  EventKind = "problem"  // ID, Tool, Line, Message: the parser withheld a call
 	ExitEvent     EventKind = "exit"     // RunID, Status, ExitCode: a run ended after its call returned
 	TurnEndEvent  EventKind = "turn_end" // Text: the block of results
 	ErrorEvent    EventKind = "error"    // Message: a request was not understood
+	RequestEvent  EventKind = "request"  // ID, Tool, Attrs, Body: waiting for the host, whose tool it is
+	MessageEvent  EventKind = "message"  // Role, Text: what a loop starts from, such as its task
+	ToolsEvent    EventKind = "tools"    // Text, Tools: the prompt and the schemas, on request
 )
 
 // An Event is one step of a session.
@@ -42,13 +45,21 @@ type Event struct {
 	Offset   int64             `json:"offset,omitempty"`
 	Text     string            `json:"text,omitempty"`
 
+	CallID          string        `json:"call_id,omitempty"`
+	WaitingForInput bool          `json:"waiting_for_input,omitempty"`
+	Effect          string        `json:"effect,omitempty"`
+	Diff            string        `json:"diff,omitempty"`     // of a write
+	Prefixes        []string      `json:"prefixes,omitempty"` // what an answer of "always" would allow
+	Role            string        `json:"role,omitempty"`
+	Tools           []Declaration `json:"tools,omitempty"`
+
 	// ApprovalTime is how long a result's call waited for the user.
 	ApprovalTime time.Duration `json:"-"`
 }
 
 // Call returns the call that the event is about, its attributes sorted by name.
 func (e Event) Call() Call {
-	call := Call{ID: e.ID, Tool: e.Tool, Body: e.Body, Line: e.Line}
+	call := Call{ID: e.ID, Tool: e.Tool, Body: e.Body, Line: e.Line, CallID: e.CallID}
 	for _, name := range slices.Sorted(maps.Keys(e.Attrs)) {
 		call.Attrs = append(call.Attrs, Attr{strings.ToLower(name), e.Attrs[name]})
 	}
@@ -67,7 +78,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Text   *string           `json:"text,omitempty"`
 	}{fields: fields(e)}
 	switch e.Kind {
-	case CallEvent, ApprovalEvent:
+	case CallEvent, ApprovalEvent, RequestEvent:
 		wire.Line, wire.Attrs, wire.Body = 0, e.Attrs, &e.Body
 		if e.Attrs == nil {
 			wire.Attrs = map[string]string{}

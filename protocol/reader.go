@@ -124,7 +124,12 @@ func (p *Parser) finishCutOffCall() {
 	p.finishCall()
 }
 
-func (p *Parser) finishCall() bool { return p.conclude(p.call.call.Tool) }
+func (p *Parser) finishCall() bool {
+	if c := &p.call; c.knownName != nil && c.tag.Withheld {
+		c.fault = "this session does not offer it. The tools are " + p.syntax.toolNames()
+	}
+	return p.conclude(p.call.call.Tool)
+}
 
 // conclude gives the verdict on a call in any dialect. A faulty one is shown the
 // form of the given tool.

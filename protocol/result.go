@@ -31,6 +31,10 @@ type Result struct {
 	ExitCode *int   // set once that run has exited by itself
 	Text     string // what the model reads
 	Image    []byte // a PNG, for models that can see; not part of the XML
+
+	CallID string // the call's
+	// WaitingForInput says that the run is blocked reading its terminal.
+	WaitingForInput bool
 }
 
 // BlockStart and BlockEnd enclose a turn's results, for writers that print

@@ -5,31 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-)
 
-// A Message is one entry of a conversation.
-type Message struct {
-	Role string // "system", "user" or "assistant"
-	Text string
-}
-
-// A Model writes the next reply of a conversation.
-type Model interface {
-	// Stream writes the reply's text to w as it arrives, leaving out any
-	// separate reasoning, and stops when a write fails. An error other than
-	// ErrTruncated or ErrInterrupted ends the loop.
-	Stream(ctx context.Context, history []Message, w io.Writer) error
-}
-
-// What a [Model] returns for a reply that stopped early. The loop tells the
-// model and goes on.
-var (
-	ErrTruncated = errors.New("the reply was cut off at the length limit")
-	// After ErrInterrupted, the next reply does not run the same calls again.
-	ErrInterrupted = errors.New("the reply broke off")
+	"github.com/tagrun/tagrun/protocol"
 )
 
 // Why [Session.Loop] gives up.
@@ -41,79 +20,138 @@ var (
 var errInvented = errors.New("the reply holds an invented tool result")
 
 const (
-	defaultMaxTurns  = 50
-	maxInterruptions = 3 // in a row
+	defaultMaxTurns = 50
+	maxMishaps      = 3 // replies in a row that broke off or were empty
 
-	truncatedNote   = "Your reply was cut off at the length limit. Go on in smaller steps, and write a call that was cut off again in full.\n"
-	interruptedNote = "The connection broke during your reply. Go on from there; do not repeat a call that has its result above.\n"
+	truncatedNote = "Your reply was cut off at the length limit. " +
+		"Go on in smaller steps, and write a call that was cut off again in full.\n"
+	interruptedNote = "The connection broke during your reply. " +
+		"Go on from there; do not repeat a call that has its result above.\n"
+	emptyNote = "Your reply was empty. Make a call, or give your answer.\n"
 )
+
+// A loop is one call of [Session.Loop].
+type loop struct {
+	session *Session
+	model   Model
+	history []Message
+	window  window
+	repeats repeatGuard
+	mishaps int
+}
 
 // Loop asks the model, runs its calls and feeds the results back until a reply
 // has no call, for at most maxTurns replies (50 if 0). Unless the history
 // starts with a system message, [Session.Prompt] becomes one. The whole history
-// is returned, also with an error.
-func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxTurns int) ([]Message, error) {
-	history = slices.Clone(history)
+// is returned, also with an error, however much of it the model was sent.
+func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxTurns int) (_ []Message, err error) {
+	l := &loop{session: s, model: model, history: slices.Clone(history)}
 	if len(history) == 0 || history[0].Role != "system" {
-		history = slices.Insert(history, 0, Message{"system", s.Prompt()})
+		l.history = slices.Insert(l.history, 0, Message{"system", s.Prompt()})
 	}
-	repeats, interruptions := &repeatGuard{}, 0
-	for range cmp.Or(maxTurns, defaultMaxTurns) {
-		reply := &replyWriter{turn: s.Begin(ctx)}
-		reply.turn.repeats = repeats
-		err := model.Stream(ctx, slices.Clip(history), reply)
-		if reply.turn.isCut() {
-			err = nil
-		}
-		reply.turn.endInput(err != nil)
-		results, canceled := reply.turn.End()
-
-		feedback := s.dialect.Block(results)
-		interrupted := errors.Is(err, ErrInterrupted)
-		if interruptions++; !interrupted {
-			interruptions = 0
-		}
-		if errors.Is(err, ErrTruncated) {
-			feedback, err = feedback+truncatedNote, nil
-		} else if interrupted && interruptions < maxInterruptions {
-			feedback, err = feedback+interruptedNote, nil
-		}
-		equalTurns := repeats.endTurn(results, s.Live(), interrupted)
-		if equalTurns >= warnAfter && feedback != "" {
-			feedback += repeatNote
-		}
-		if text := reply.text.String()[:reply.turn.written]; text != "" || feedback != "" {
-			history = append(history, Message{"assistant", text})
-		}
-		if feedback != "" {
-			history = append(history, Message{"user", feedback})
-		}
-		switch {
-		case canceled != nil:
-			return history, canceled
-		case err != nil:
-			return history, fmt.Errorf("the model: %w", err)
-		case feedback == "":
-			return history, nil
-		case equalTurns >= giveUpAfter:
-			return history, ErrStuck
+	l.window = s.newWindow(l.history)
+	for _, message := range l.history[max(min(int(s.logged.Load()), len(l.history)-1), 1):] {
+		s.registry.Emit(protocol.Event{Kind: protocol.MessageEvent, Role: message.Role, Text: message.Text})
+	}
+	done := false
+	for turns := cmp.Or(maxTurns, defaultMaxTurns); !done && err == nil; turns-- {
+		if err = ErrTurnLimit; turns > 0 {
+			done, err = l.takeTurn(ctx)
 		}
 	}
-	return history, ErrTurnLimit
+	s.logged.Store(int64(len(l.history)))
+	return l.history, err
 }
 
-// A replyWriter keeps a reply's text, and stops the model once the turn is cut.
-type replyWriter struct {
-	turn *Turn
-	text strings.Builder
+func (l *loop) takeTurn(ctx context.Context) (done bool, err error) {
+	reply := &reply{turn: l.session.Begin(ctx), number: len(l.history)}
+	reply.turn.repeats = &l.repeats
+	if err = l.ask(ctx, reply); reply.turn.isCut() {
+		err = nil
+	}
+	reply.turn.endInput(err != nil)
+	results, canceled := reply.turn.End()
+	text := reply.text.String()[:reply.turn.written]
+	if errors.Is(err, ErrEmpty) && results != nil {
+		err = nil // a call in its thinking has been answered
+	}
+	equalTurns := l.repeats.endTurn(results, l.session.Live(), errors.Is(err, ErrInterrupted))
+	note, err := l.noteOn(err)
+	if equalTurns >= warnAfter && results != nil {
+		note += repeatNote
+	}
+	if done = results == nil && note == ""; text != "" || !done {
+		exchange := withNote(Exchange(l.session.dialect, text, reply.calls, results), note)
+		l.history = append(l.history, exchange...)
+		l.window.messages = append(l.window.messages, exchange...)
+	}
+	switch {
+	case canceled != nil:
+		return true, canceled
+	case err != nil:
+		return true, fmt.Errorf("the model: %w", err)
+	case !done && equalTurns >= giveUpAfter:
+		return true, ErrStuck
+	}
+	return done, nil
 }
 
-func (w *replyWriter) Write(p []byte) (int, error) {
-	if w.turn.isCut() {
+// ask shortens the history until the model takes it.
+func (l *loop) ask(ctx context.Context, reply *reply) error {
+	for {
+		if err := l.window.fit(); err != nil {
+			return err
+		}
+		err := l.model.Stream(ctx, slices.Clone(l.window.messages), reply)
+		if !errors.Is(err, ErrContextFull) || reply.text.Len() > 0 || reply.calls != nil || !l.window.narrow() {
+			return err
+		}
+	}
+}
+
+// noteOn returns what to tell the model about a mishap, or the error that ends the loop.
+func (l *loop) noteOn(err error) (string, error) {
+	switch l.mishaps++; {
+	case err == nil:
+		l.mishaps = 0
+	case errors.Is(err, ErrTruncated):
+		l.mishaps = 0
+		return truncatedNote, nil
+	case l.mishaps >= maxMishaps:
+	case errors.Is(err, ErrInterrupted):
+		return interruptedNote, nil
+	case errors.Is(err, ErrEmpty):
+		return emptyNote, nil
+	}
+	return "", err
+}
+
+// A reply keeps what the model says, and stops it once the turn is cut.
+type reply struct {
+	turn   *Turn
+	number int // tells it from the loop's others
+	text   strings.Builder
+	calls  []protocol.Call
+}
+
+func (r *reply) Write(p []byte) (int, error) {
+	if r.turn.isCut() {
 		return 0, errInvented
 	}
-	w.text.Write(p)
-	return w.turn.Write(p)
+	r.text.Write(p)
+	return r.turn.Write(p)
+}
+
+func (r *reply) Call(call protocol.Call) error {
+	if r.turn.isCut() {
+		return errInvented
+	}
+	isTaken := slices.ContainsFunc(r.calls, func(other protocol.Call) bool { return other.CallID == call.CallID })
+	if call.CallID == "" || isTaken || strings.Contains(call.CallID, "\n") {
+		call.CallID = fmt.Sprintf("call_%d_%d", r.number, len(r.calls)+1)
+	}
+	r.calls = append(r.calls, call)
+	return r.turn.Call(call)
 }
 
 func (t *Turn) isCut() bool {

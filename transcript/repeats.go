@@ -29,7 +29,7 @@ type repeatGuard struct {
 // screen notes a call, and withholds it if the model only repeats it because
 // it is starting a broken reply over.
 func (g *repeatGuard) screen(token protocol.Token) protocol.Token {
-	call := fmt.Sprint(token.Call.Tool, token.Call.Attrs, token.Call.Body)
+	call := fmt.Sprint(token.Call.Tool, token.Call.Attrs, token.Call.Body, string(token.Call.Arguments))
 	g.calls = append(g.calls, call)
 	g.waited = g.waited || isPatient(*token.Call)
 	if i := slices.Index(g.beforeBreak, call); i >= 0 {
@@ -56,7 +56,7 @@ func (g *repeatGuard) endTurn(results []protocol.Result, live []string, interrup
 	return g.equalTurns
 }
 
-var sleeps = regexp.MustCompile(`(^|[;&|\n]\s*)sleep\s`)
+var sleeps = regexp.MustCompile(`(^|[;&|\n"]\s*)sleep\s`)
 
 // isPatient reports whether a call is one of the ways in which models wait.
 func isPatient(call protocol.Call) bool {
@@ -64,7 +64,7 @@ func isPatient(call protocol.Call) bool {
 	case "wait_until", "read_command_tail", "list_recent_commands":
 		return true
 	}
-	return call.Tool == "execute_command" && sleeps.MatchString(call.Body)
+	return call.Tool == "execute_command" && sleeps.MatchString(call.Body+string(call.Arguments))
 }
 
 // awaitsAny reports whether a turn's waiting may have been for a live run: it was

@@ -8,6 +8,7 @@ package transcript
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
@@ -23,8 +24,10 @@ type Session struct {
 	closing  context.Context
 	close    context.CancelFunc
 
-	dialect protocol.Dialect
-	maxText int // Config.MaxTurnText
+	dialect       protocol.Dialect
+	maxText       int // Config.MaxTurnText
+	contextTokens int
+	logged        atomic.Int64 // how much of a loop's history the events have had
 
 	mu       sync.Mutex
 	lastTurn *Turn // the newest
@@ -39,7 +42,7 @@ func NewSession(config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{registry: registry, dialect: config.Dialect, maxText: config.MaxTurnText}
+	s := &Session{registry: registry, dialect: config.Dialect, maxText: config.MaxTurnText, contextTokens: config.ContextTokens}
 	s.closing, s.close = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -49,6 +52,9 @@ func (s *Session) Prompt() string { return s.registry.Prompt() }
 
 // Tools returns the declarations of the session's tools.
 func (s *Session) Tools() []handlers.Tool { return s.registry.Tools() }
+
+// Define adds a tool, for the replies that start from now on.
+func (s *Session) Define(tool handlers.Tool) error { return s.registry.Define(tool) }
 
 // Syntax configures a parser that reads as the session does.
 func (s *Session) Syntax() protocol.Syntax { return s.registry.Syntax() }

@@ -22,7 +22,7 @@ type Turn struct {
 	err     error
 
 	mu     sync.Mutex
-	parser *protocol.Parser
+	parser *protocol.Parser // nil until the first write
 	ended  bool
 	// calls is the context of the calls written from now on; Cancel replaces it.
 	calls       context.Context
@@ -44,9 +44,6 @@ func (s *Session) begin(ctx context.Context, live bool, maxText int) *Turn {
 	t := &Turn{session: s, ctx: ctx, live: live, done: make(chan struct{}), results: resultList{maxText: maxText}}
 	t.queue.changed.L = &t.queue.mu
 	t.calls, t.cancelCalls = context.WithCancel(ctx)
-	syntax := s.Syntax()
-	syntax.Live = live
-	t.parser = protocol.NewParser(syntax, t.accept)
 
 	s.mu.Lock()
 	previous := s.lastTurn
@@ -81,6 +78,11 @@ func (t *Turn) Write(p []byte) (int, error) {
 		return 0, errEnded
 	}
 	t.canceled = t.ctx.Err() != nil
+	if t.parser == nil {
+		syntax := t.session.Syntax()
+		syntax.Live = t.live
+		t.parser = protocol.NewParser(syntax, t.accept)
+	}
 	return t.parser.Write(p)
 }
 
@@ -93,7 +95,12 @@ func (t *Turn) Call(call protocol.Call) error {
 		return errEnded
 	}
 	t.canceled = t.ctx.Err() != nil
-	t.queue.push(task{Token: protocol.Token{Kind: protocol.CallToken, Call: &call}, ctx: t.calls, direct: true})
+	token := protocol.Token{Kind: protocol.CallToken, Call: &call}
+	if t.repeats != nil {
+		token = t.repeats.screen(token)
+	}
+	// A model's JSON calls are written at once too, unlike those that a host makes.
+	t.queue.push(task{Token: token, ctx: t.calls, direct: t.repeats == nil})
 	return nil
 }
 
@@ -132,6 +139,13 @@ func (t *Turn) End() ([]protocol.Result, error) {
 	return t.results.all, t.err
 }
 
+// Break is End for a reply that stopped by accident. The calls that it has made go
+// on, but its end is no reason to run a fenced one.
+func (t *Turn) Break() ([]protocol.Result, error) {
+	t.endInput(true)
+	return t.End()
+}
+
 // endInput takes broken for a reply that stopped by accident, whose end is no
 // reason to run a fenced call.
 func (t *Turn) endInput(broken bool) {
@@ -151,7 +165,9 @@ func (t *Turn) endLocked(broken bool) {
 		t.calls, cancel = context.WithCancel(t.ctx)
 		cancel()
 	}
-	t.parser.Close()
+	if t.parser != nil {
+		t.parser.Close()
+	}
 	t.queue.push(end)
 }
 

@@ -1,17 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/provider"
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
+	"github.com/tagrun/tagrun/transcript/record"
+	"github.com/tagrun/tagrun/validator"
 )
 
 const keyVariable = "OPENAI_API_KEY"
@@ -21,7 +26,11 @@ type agentCommand struct {
 	BaseURL  string `name:"base-url" env:"TAGRUN_BASE_URL,OPENAI_BASE_URL" placeholder:"URL" help:"The endpoint, such as http://localhost:11434/v1."`
 	Model    string `placeholder:"NAME" help:"The model's name at the endpoint."`
 	MaxTurns int    `default:"50" help:"Give up after this many replies."`
-	Yes      bool   `help:"Do not ask before each command or write."`
+	Yes      bool   `help:"Do not ask, unless --ask or --approve is given."`
+
+	ContextTokens int      `placeholder:"N" help:"Keep each request within so many tokens; old results shrink first."`
+	Resume        string   `placeholder:"RECORDING" help:"Go on with the conversation in a recording; the task is the next message."`
+	StallTimeout  duration `default:"5m" help:"Give a reply up when the endpoint sends nothing for this long."`
 }
 
 func (agentCommand) Help() string {
@@ -41,6 +50,8 @@ func (c agentCommand) check() error {
 		return errors.New("--base-url is not an http or https URL")
 	case c.MaxTurns < 1:
 		return errors.New("--max-turns is below 1")
+	case c.ContextTokens < 0:
+		return errors.New("--context-tokens is negative")
 	case strings.TrimSpace(c.Task) == "":
 		return errors.New("the task is empty")
 	}
@@ -52,42 +63,85 @@ func (c agentCommand) Run(ctx context.Context, f *flags) (err error) {
 		return usageError{err}
 	}
 	f.FailFast = f.FailFast || !f.given["fail-fast"]
-	ctx, out := newOutput(ctx, f, f.Format)
-	model := provider.Model{BaseURL: c.BaseURL, Name: c.Model, Key: os.Getenv(keyVariable), Warn: func(text string) { out.warn("%s", text) }}
-	config := f.config()
-	config.Env = os.Environ()
-	for _, entry := range config.Env {
-		if name, value, _ := strings.Cut(entry, "="); value == model.Key && (name == keyVariable || len(value) >= 8) {
-			config.Withheld = append(config.Withheld, name)
-			os.Unsetenv(name) // helper processes inherit our own environment
-		}
+	f.KeepState = f.KeepState || !f.given["keep-state"]
+	if !c.Yes {
+		f.Ask = cmp.Or(f.Ask, validator.Changes)
 	}
-	if !c.Yes || f.Approve {
-		if config.Approve, err = askOnTerminal(out.cards, "--yes runs the model's commands without asking"); err != nil {
+	var earlier *record.Recording
+	if c.Resume != "" {
+		if earlier, err = openToResume(c.Resume, f); err != nil {
 			return err
 		}
 	}
-	var reply strings.Builder // as events have it: masked
-	var lastReply string
+	ctx, out := newOutput(ctx, f, f.Format)
+	endpoint, _ := url.Parse(c.BaseURL) // check has seen to it
+	model := &provider.Model{
+		BaseURL: endpoint, Name: c.Model, Key: os.Getenv(keyVariable), StallTimeout: time.Duration(c.StallTimeout),
+		Warn: func(text string) { out.warn("%s", text) },
+	}
+	config, work := f.config(), &tally{}
+	config.Env, config.ContextTokens = os.Environ(), c.ContextTokens
+	config.Withheld = withhold(model.Key)
+	if config.Decide, err = askOnTerminal(f, out.cards, "--yes runs the model's commands without asking"); err != nil {
+		return err
+	}
 	config.OnEvent = func(e protocol.Event) {
-		if out.observe(e); e.Kind == protocol.TextEvent {
-			reply.WriteString(e.Text)
-		} else if e.Kind == protocol.TurnEndEvent {
-			lastReply = reply.String()
-			reply.Reset()
-		}
+		out.observe(e)
+		work.observe(e)
 	}
 	session, err := out.openSession(f, config)
 	if err != nil {
 		return err
 	}
-	_, err = session.Loop(ctx, model, []transcript.Message{{Role: "user", Text: c.Task}}, c.MaxTurns)
+	if f.Dialect == protocol.Native {
+		model.Tools = serve.Declarations(session)
+	}
+	_, err = session.Loop(ctx, model, conversation(earlier, session, c.Task), c.MaxTurns)
 	if errors.Is(err, transcript.ErrTurnLimit) {
 		err = fmt.Errorf("%w (--max-turns %d)", err, c.MaxTurns)
 	}
-	if err == nil && out.cards == nil && f.Format == "text" {
+	answered := err == nil
+	err = out.finish(ctx, f, session, err)
+	if answered && out.cards == nil && f.Format == "text" {
 		// Nothing else has shown the model's answer.
-		fmt.Fprintln(os.Stderr, cards.Literal(strings.TrimSpace(lastReply)))
+		fmt.Fprintln(os.Stderr, cards.Literal(strings.TrimSpace(work.lastReply)))
 	}
-	return out.finish(ctx, f, session, err)
+	about := ""
+	if model.Estimated {
+		about = "about "
+	}
+	warn("%d turns, %d calls, %s%d tokens (%d in, %d out)",
+		work.turns, work.calls, about, model.Used.In+model.Used.Out, model.Used.In, model.Used.Out)
+	return err
+}
+
+// withhold returns the variables that hold the key, and takes them from our own
+// environment, which helper processes inherit.
+func withhold(key string) (names []string) {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value == key && (name == keyVariable || len(value) >= 8) {
+			names = append(names, name)
+			os.Unsetenv(name)
+		}
+	}
+	return names
+}
+
+// A tally follows the work in events, where the model's text is masked.
+type tally struct {
+	turns, calls int
+	reply        strings.Builder
+	lastReply    string
+}
+
+func (t *tally) observe(e protocol.Event) {
+	switch e.Kind {
+	case protocol.TextEvent:
+		t.reply.WriteString(e.Text)
+	case protocol.ResultEvent:
+		t.calls++
+	case protocol.TurnEndEvent:
+		t.turns, t.lastReply = t.turns+1, t.reply.String()
+		t.reply.Reset()
+	}
 }

@@ -2,23 +2,30 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
-	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/handlers"
 )
 
-// shownContent is how many lines of a file a question shows. A command is
+// shownContent is how many lines of a file or a diff a question shows. A command is
 // always shown whole.
 const shownContent = 40
 
-// askOnTerminal returns an approval hook. It uses the controlling terminal,
-// since stdin carries the transcript. The display may be nil.
-func askOnTerminal(display *cards.Display, otherwise string) (func(context.Context, protocol.Call) bool, error) {
+type decider = func(context.Context, handlers.Question) handlers.Answer
+
+// askOnTerminal returns the approval hook, or nil if the flags need none. It uses the
+// controlling terminal, since stdin carries the transcript. The display may be nil.
+func askOnTerminal(f *flags, display *cards.Display, otherwise string) (decider, error) {
+	if !f.asks() {
+		return nil, nil
+	}
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return nil, usageError{fmt.Errorf("there is no terminal to ask for approval on; %s", otherwise)}
@@ -26,40 +33,61 @@ func askOnTerminal(display *cards.Display, otherwise string) (func(context.Conte
 	var asking sync.Mutex
 	lines := bufio.NewReader(terminal)
 	var reading chan string // outlives a canceled question
-	return func(ctx context.Context, call protocol.Call) bool {
+	return func(ctx context.Context, question handlers.Question) handlers.Answer {
 		asking.Lock()
 		defer asking.Unlock()
 		if display != nil {
 			defer display.Pause()()
 		}
-		fmt.Fprint(terminal, question(call))
+		fmt.Fprint(terminal, wordQuestion(question))
 		if reading == nil {
 			reading = make(chan string, 1)
 			go func(answer chan<- string) {
 				line, _ := lines.ReadString('\n')
-				answer <- strings.ToLower(strings.TrimSpace(line))
+				answer <- line
 			}(reading)
 		}
 		select {
-		case answer := <-reading:
+		case line := <-reading:
 			reading = nil
-			return answer == "y" || answer == "yes"
+			return readAnswer(line)
 		case <-ctx.Done():
 			fmt.Fprintln(terminal)
-			return false
+			return handlers.Answer{}
 		}
 	}, nil
 }
 
-func question(call protocol.Call) string {
-	var b strings.Builder
-	b.WriteString(call.Tool)
-	for _, attr := range call.Attrs {
-		fmt.Fprintf(&b, " %s=%.200q", attr.Name, attr.Value)
+const withoutAsking = "leave out --approve and --ask"
+
+var refusalWord = regexp.MustCompile(`(?i)^no?\b[\s,:.]*`)
+
+// readAnswer takes all that is no plain yes for a no, with its reason.
+func readAnswer(line string) handlers.Answer {
+	switch line = strings.TrimSpace(line); strings.ToLower(line) {
+	case "y", "yes":
+		return handlers.Answer{Allow: true}
+	case "a", "always":
+		return handlers.Answer{Allow: true, Always: true}
 	}
-	lines := strings.Split(strings.TrimSuffix(call.Body, "\n"), "\n")
-	if hidden := len(lines) - shownContent; hidden > 0 && call.Tool != "execute_command" {
+	return handlers.Answer{Reason: refusalWord.ReplaceAllString(line, "")}
+}
+
+func wordQuestion(q handlers.Question) string {
+	title := q.Call.Tool
+	for _, attr := range q.Call.Attrs {
+		title += fmt.Sprintf(" %s=%.200q", attr.Name, attr.Value)
+	}
+	lines := strings.Split(strings.TrimSuffix(cmp.Or(q.Diff, q.Call.Body), "\n"), "\n")
+	isCommand := q.Call.Tool == "execute_command" || q.Call.Tool == "send_input"
+	if hidden := len(lines) - shownContent; hidden > 0 && !isCommand {
 		lines = append(lines[:shownContent], fmt.Sprintf("… and %d more lines", hidden))
 	}
-	return cards.Literal(b.String()+"\n  "+strings.Join(lines, "\n  ")) + "\nAllow? [y/N] "
+	text := fmt.Sprintf("%s (%s)\n  %s\n", title, q.Effect, strings.Join(lines, "\n  "))
+	if q.Prefixes == nil {
+		return cards.Literal(text+"Any other text declines, and goes to the model.") + "\nAllow? [y/N] "
+	}
+	text += fmt.Sprintf("a is always for this prefix: %s. Any other text declines, and goes to the model.",
+		strings.Join(q.Prefixes, ", "))
+	return cards.Literal(text) + "\nAllow? [y/N/a] "
 }

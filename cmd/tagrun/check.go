@@ -15,7 +15,7 @@ import (
 
 type checkCommand struct {
 	Command *string `arg:"" optional:"" help:"The command, as one argument."`
-	JSONL   bool    `name:"jsonl" env:"-" help:"Read {\"command\"} lines from stdin, and print {\"allow\",\"rule\",\"reason\"} for each."`
+	JSONL   bool    `name:"jsonl" env:"-" help:"Read {\"command\"} lines from stdin, and print {\"allow\",\"rule\",\"reason\",\"effect\"} for each."`
 }
 
 func (checkCommand) Help() string {
@@ -25,7 +25,13 @@ func (checkCommand) Help() string {
 func (c checkCommand) Run(f *flags) error {
 	dieOnSignal()
 	scope := validator.Scope{Dir: f.Dir, Env: os.Environ()}
-	check := func(command string) validator.Verdict { return f.policy().Check(command, scope) }
+	check := func(command string) verdictLine {
+		verdict, effect := f.policy().Check(command, scope), f.policy().Effect(command, scope)
+		if verdict.Allowed() && effect.AtLeast(f.Refuse) {
+			verdict = validator.Verdict{Rule: validator.Denied, Reason: "--refuse " + string(f.Refuse) + " rules its effect out"}
+		}
+		return verdictLine{verdict.Allowed(), verdict.Rule, verdict.Reason, verdict.Advice, effect}
+	}
 	if c.JSONL == (c.Command != nil) {
 		return usageError{errors.New("check needs either a command or --jsonl")}
 	}
@@ -33,23 +39,24 @@ func (c checkCommand) Run(f *flags) error {
 		return checkLines(check)
 	}
 	verdict := check(*c.Command)
-	if verdict.Allowed() {
-		_, err := fmt.Println("allowed")
+	if verdict.Allow {
+		_, err := fmt.Printf("allowed\neffect: %s\n", verdict.Effect)
 		return err
 	}
-	fmt.Println(cards.Literal(fmt.Sprintf("refused: %s: %s. %s", verdict.Rule, verdict.Reason, verdict.Advice)))
+	fmt.Println(cards.Literal(fmt.Sprintf("refused: %s: %s. %s\neffect: %s", verdict.Rule, verdict.Reason, verdict.Advice, verdict.Effect)))
 	return exitStatus(1)
 }
 
 type verdictLine struct {
-	Allow  bool           `json:"allow"`
-	Rule   validator.Rule `json:"rule"`
-	Reason string         `json:"reason"`
-	Advice string         `json:"advice,omitempty"`
+	Allow  bool             `json:"allow"`
+	Rule   validator.Rule   `json:"rule"`
+	Reason string           `json:"reason"`
+	Advice string           `json:"advice,omitempty"`
+	Effect validator.Effect `json:"effect,omitempty"`
 }
 
 // checkLines answers a bad line too, so that answers stay in step with questions.
-func checkLines(check func(string) validator.Verdict) error {
+func checkLines(check func(string) verdictLine) error {
 	input, _ := openInput("") // stdin is open
 	lines := bufio.NewReader(input)
 	var status error
@@ -59,8 +66,7 @@ func checkLines(check func(string) validator.Verdict) error {
 			var request struct{ Command *string }
 			answer := verdictLine{Reason: fmt.Sprintf(`line %d is not a JSON object with a "command" string`, number)}
 			if json.Unmarshal(line, &request) == nil && request.Command != nil {
-				verdict := check(*request.Command)
-				answer = verdictLine{verdict.Allowed(), verdict.Rule, verdict.Reason, verdict.Advice}
+				answer = check(*request.Command)
 			} else {
 				warn("%s", answer.Reason)
 				status = exitStatus(1)

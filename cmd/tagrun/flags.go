@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -13,6 +16,7 @@ import (
 	"github.com/tagrun/tagrun/handlers/browser"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
+	"github.com/tagrun/tagrun/transcript/input"
 	"github.com/tagrun/tagrun/validator"
 )
 
@@ -25,10 +29,13 @@ type flags struct {
 	Spool            int64    `json:"spool" group:"Session" default:"16777216" placeholder:"BYTES" help:"How much of each stream is kept on disk; 0 for none."`
 	OnExit           string   `json:"on-exit" group:"Session" default:"stop" enum:"stop,wait" help:"At the end of input, stop live runs or wait for them."`
 	FailFast         bool     `json:"fail-fast" group:"Session" negatable:"" help:"After a call fails, skip the turn's later commands and writes; on under agent."`
+	KeepState        bool     `json:"keep-state" group:"Session" negatable:"" help:"Carry the folder, exported variables and functions over to the next command; on under agent."`
+	Tools            []string `json:"tools" group:"Session" placeholder:"NAME" help:"Offer only these tools."`
 	Session          string   `json:"-" group:"Session" placeholder:"DIR" help:"Keep the session alive between invocations of run."`
 	IdleTimeout      duration `json:"idle-timeout" group:"Session" default:"30m" help:"End a kept session after this long without a caller or a live run."`
 
-	Dialect       protocol.Dialect   `json:"dialect" group:"Reading" default:"tags" enum:"tags,function,hermes,glm,invoke" help:"How the prompt shows calls and how results are framed: ${enum}."`
+	Dialect       protocol.Dialect   `json:"dialect" group:"Reading" default:"tags" enum:"tags,function,hermes,glm,invoke,native" help:"How the prompt shows calls and how results are framed: ${enum}."`
+	Input         input.Format       `json:"-" group:"Reading" default:"text" enum:"text,messages,sse" help:"What the input is: text, messages (a JSON history) or sse (an API stream)."`
 	OnlyDialect   bool               `json:"only-dialect" group:"Reading" help:"Read calls in that dialect alone."`
 	Fenced        protocol.FenceMode `json:"fenced" group:"Reading" default:"auto" enum:"auto,run,skip" help:"Calls in code fences: auto (run unless prose follows), run or skip."`
 	StartsInThink bool               `json:"starts-in-think" group:"Reading" help:"Each turn starts inside a <think> block."`
@@ -38,16 +45,23 @@ type flags struct {
 	Deny        []string         `json:"deny" group:"Safety" sep:"none" placeholder:"PREFIX" help:"Refuse commands that start so, such as 'git push'; repeatable."`
 	HostCommand []string         `json:"host-command" group:"Safety" sep:"none" placeholder:"PREFIX" help:"Replace the commands that host-restart refuses; repeatable."`
 	Approve     bool             `json:"approve" group:"Safety" help:"Ask before each command or write."`
+	Ask         validator.Effect `json:"ask" group:"Safety" default:"" enum:",changes,discards" placeholder:"EFFECT" help:"Ask from this effect up: changes or discards."`
+	Refuse      validator.Effect `json:"refuse" group:"Safety" default:"" enum:",changes,discards" placeholder:"EFFECT" help:"Refuse from this effect up; changes makes the session read-only."`
+	Allow       []string         `json:"allow" group:"Safety" sep:"none" placeholder:"PREFIX" help:"Spare commands that start so the question of --ask; repeatable."`
+	Isolate     bool             `json:"isolate" group:"Safety" help:"Confine commands with bubblewrap: no writes outside, no credentials, no network (Linux)."`
+	Hide        []string         `json:"hide" group:"Safety" sep:"none" placeholder:"PATH" help:"One more path that --isolate keeps from being read; repeatable."`
+	AllowHost   []string         `json:"allow-host" group:"Safety" placeholder:"HOST[:PORT]" help:"A host that --isolate lets commands reach; repeatable."`
 	Sandbox     bool             `json:"sandbox" group:"Safety" help:"Let commands write only to the workspace and the temp folder (Linux)."`
-	Writable    []string         `json:"writable" group:"Safety" sep:"none" placeholder:"DIR" help:"One more folder that --sandbox may write to; repeatable."`
+	Writable    []string         `json:"writable" group:"Safety" sep:"none" placeholder:"DIR" help:"One more folder that --sandbox or --isolate may write to; repeatable."`
 	NoRedact    bool             `json:"no-redact" group:"Safety" help:"Do not mask secrets from the environment."`
 
-	Format    string `json:"format" group:"Output" default:"text" enum:"text,jsonl" help:"Print results as text, or events as jsonl."`
-	Cards     string `json:"cards" group:"Output" default:"auto" enum:"auto,always,never" help:"Cards on stderr: auto (on a terminal), always or never."`
-	Strict    bool   `json:"strict" group:"Output" help:"Exit 1 if any result is neither ok nor running."`
-	Stable    bool   `json:"stable" group:"Output" help:"Leave out durations and pids, and show the workspace as $$WORK."`
-	Record    string `json:"record" group:"Output" placeholder:"FILE" help:"Record the session as XML."`
-	Overwrite bool   `json:"overwrite" group:"Output" help:"Let --record replace an existing file."`
+	Format       string `json:"format" group:"Output" default:"text" enum:"text,jsonl" help:"Print results as text, or events as jsonl."`
+	PreviewBytes int    `json:"preview-bytes" group:"Output" default:"4096" placeholder:"BYTES" help:"How much a result shows of a long stream; at most 65536."`
+	Cards        string `json:"cards" group:"Output" default:"auto" enum:"auto,always,never" help:"Cards on stderr: auto (on a terminal), always or never."`
+	Strict       bool   `json:"strict" group:"Output" help:"Exit 1 if any result is neither ok nor running."`
+	Stable       bool   `json:"stable" group:"Output" help:"Leave out durations and pids, and show the workspace as $$WORK."`
+	Record       string `json:"record" group:"Output" placeholder:"FILE" help:"Record the session as XML."`
+	Overwrite    bool   `json:"overwrite" group:"Output" help:"Let --record and export replace existing files."`
 
 	Browser      bool     `json:"browser" group:"Browser" help:"Register browser_action."`
 	BrowserPath  string   `json:"browser-path" group:"Browser" placeholder:"FILE" help:"Chromium's executable, if it is not on PATH."`
@@ -100,6 +114,16 @@ func (f *flags) settle(parsed *kong.Context) error {
 		return errors.New("--session works with run and stop only")
 	case f.Session != "" && f.OnExit == "wait":
 		return errors.New("--on-exit wait does not go with --session, whose runs outlive the call")
+	case f.Session != "" && f.Input != input.Text && command == "run":
+		return errors.New("--session takes one turn of text, and so does not go with --input")
+	case f.PreviewBytes < 1 || f.PreviewBytes > 64<<10:
+		return errors.New("--preview-bytes is not between 1 and 65536")
+	case !f.Isolate && f.Session == "" && len(f.Hide)+len(f.AllowHost) > 0:
+		return errors.New("--hide and --allow-host need --isolate")
+	case slices.ContainsFunc(f.AllowHost, func(host string) bool { return !hostAndPort.MatchString(host) }):
+		return errors.New("--allow-host takes HOST or HOST:PORT, without a scheme or a path")
+	case slices.ContainsFunc(f.Allow, func(prefix string) bool { return strings.TrimSpace(prefix) == "" }):
+		return errors.New("--allow is empty")
 	}
 	var err error
 	if f.Dir, err = resolveFolder("--dir", f.Dir); err != nil {
@@ -110,6 +134,14 @@ func (f *flags) settle(parsed *kong.Context) error {
 			return err
 		}
 	}
+	for i, path := range f.Hide {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("--hide %s: only what exists can be hidden: %w", path, errors.Unwrap(err))
+		}
+		if f.Hide[i], err = filepath.Abs(path); err != nil {
+			return err
+		}
+	}
 	for _, path := range []*string{&f.Session, &f.Record} {
 		if *path != "" {
 			if *path, err = filepath.Abs(*path); err != nil {
@@ -117,8 +149,20 @@ func (f *flags) settle(parsed *kong.Context) error {
 			}
 		}
 	}
+	if f.Tools != nil {
+		session, err := f.idleSession(false)
+		if err != nil {
+			return fmt.Errorf("--tools: %w", err)
+		}
+		session.Close()
+	}
 	return f.policy().Validate()
 }
+
+var hostAndPort = regexp.MustCompile(`^((\*\.)?[\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?$`)
+
+// asks reports whether the session may have questions for the user.
+func (f *flags) asks() bool { return f.Approve || f.Ask != "" }
 
 // resolveFolder gives a flag's folder the path that a session would give it.
 func resolveFolder(flag, dir string) (string, error) {
@@ -147,7 +191,11 @@ func (f *flags) config() transcript.Config {
 		Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), WaitLimit: f.waitLimit,
 		Policy: f.policy(), Sandbox: f.Sandbox, Writable: f.Writable, NoRedact: f.NoRedact, Stable: f.Stable,
 		Dialect: f.Dialect, OnlyDialect: f.OnlyDialect, Fenced: f.Fenced, StartsInThink: f.StartsInThink,
-		Tools: f.extraTools(f.Dir), FailFast: f.FailFast,
+		Tools: f.extraTools(f.Dir), FailFast: f.FailFast, KeepState: f.KeepState, Offered: f.Tools, PreviewBytes: f.PreviewBytes,
+		Refuse: f.Refuse, Allow: f.Allow, Isolate: f.Isolate, Hide: f.Hide, AllowHosts: f.AllowHost,
+	}
+	if !f.Approve { // which asks about everything
+		config.Ask = f.Ask
 	}
 	if f.Spool == 0 {
 		config.Spool = -1
@@ -167,8 +215,11 @@ func (f *flags) extraTools(dir string) []handlers.Tool {
 }
 
 // idleSession is for commands that need the tools' declarations and run nothing.
-func (f *flags) idleSession() (*transcript.Session, error) {
+func (f *flags) idleSession(forPrompt bool) (*transcript.Session, error) {
 	config := f.config()
 	config.Sandbox = false
+	if !forPrompt {
+		config.Isolate, config.Hide, config.AllowHosts = false, nil, nil
+	}
 	return transcript.NewSession(config)
 }

@@ -19,23 +19,28 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
+	"github.com/tagrun/tagrun/transcript/input"
 )
 
 type commandLine struct {
 	flags
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Run         runCommand    `cmd:"" help:"Run the calls in a transcript, and print their results."`
-	Parse       parseCommand  `cmd:"" help:"Print a transcript's calls and problems as JSON lines; run nothing."`
-	Check       checkCommand  `cmd:"" help:"Say whether the validator allows a command; run nothing."`
-	Tools       toolsCommand  `cmd:"" help:"Print the system-prompt text that teaches a model the tools."`
-	Replay      replayCommand `cmd:"" help:"Run transcripts or recordings again, and compare the results."`
-	Query       queryCommand  `cmd:"" help:"Evaluate XPath over recordings."`
-	Serve       serveCommand  `cmd:"" help:"Offer one session on stdin and stdout, as JSON lines."`
-	MCP         mcpCommand    `cmd:"" name:"mcp" help:"Offer one session on stdin and stdout, as an MCP server."`
-	Agent       agentCommand  `cmd:"" help:"Let a model behind an OpenAI-compatible endpoint do a task."`
-	Stop        stopCommand   `cmd:"" help:"End a kept session and its runs."`
-	HostSession hostCommand   `cmd:"" hidden:""`
+	Run         runCommand        `cmd:"" help:"Run the calls in a transcript, and print their results."`
+	Parse       parseCommand      `cmd:"" help:"Print a transcript's calls and problems as JSON lines; run nothing."`
+	Check       checkCommand      `cmd:"" help:"Say whether the validator allows a command; run nothing."`
+	Tools       toolsCommand      `cmd:"" help:"Print the system-prompt text that teaches a model the tools."`
+	Replay      replayCommand     `cmd:"" help:"Run transcripts or recordings again, and compare the results."`
+	Query       queryCommand      `cmd:"" help:"Evaluate XPath over recordings."`
+	Show        showCommand       `cmd:"" help:"Print a recording for a person."`
+	Export      exportCommand     `cmd:"" help:"Turn a recording into a case for replay; run nothing."`
+	Serve       serveCommand      `cmd:"" help:"Offer one session on stdin and stdout, as JSON lines."`
+	MCP         mcpCommand        `cmd:"" name:"mcp" help:"Offer one session on stdin and stdout, as an MCP server."`
+	Agent       agentCommand      `cmd:"" help:"Let a model behind an OpenAI-compatible endpoint do a task."`
+	Stop        stopCommand       `cmd:"" help:"End a kept session and its runs."`
+	Completion  completionCommand `cmd:"" help:"Print a shell's completion script."`
+	Man         manCommand        `cmd:"" help:"Print the man page."`
+	HostSession hostCommand       `cmd:"" hidden:""`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -78,7 +83,8 @@ func run(args []string) int {
 		return 0
 	}
 	warn("%v", err)
-	if _, ok := errors.AsType[usageError](err); ok {
+	_, notText := errors.AsType[input.NotText](err)
+	if _, misused := errors.AsType[usageError](err); misused || notText {
 		return 2
 	}
 	return 1

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"sync"
@@ -23,6 +24,7 @@ type output struct {
 	format    string // "" if stdout is not for results
 	dialect   protocol.Dialect
 	strict    bool
+	stdout    io.Writer
 	fail      context.CancelCauseFunc
 	recorder  *record.Writer
 	cards     *cards.Display
@@ -37,6 +39,7 @@ type output struct {
 func newOutput(ctx context.Context, f *flags, format string) (context.Context, *output) {
 	o := &output{format: format, dialect: f.Dialect, strict: f.Strict}
 	ctx, o.fail = context.WithCancelCause(ctx)
+	o.stdout = &patientWriter{ctx: ctx}
 	onTerminal := isTerminal(os.Stderr)
 	if f.Cards == "always" || f.Cards == "auto" && onTerminal {
 		var size func() (int, int)
@@ -98,7 +101,7 @@ func (o *output) observe(e protocol.Event) {
 	}
 	text := o.render(e)
 	print := func() {
-		_, err := os.Stdout.WriteString(text)
+		_, err := io.WriteString(o.stdout, text)
 		o.check("writing results", err)
 	}
 	if text != "" && o.oneScreen {
@@ -111,7 +114,7 @@ func (o *output) observe(e protocol.Event) {
 func (o *output) render(e protocol.Event) (text string) {
 	start, end := o.dialect.Enclosure()
 	switch {
-	case o.format == "jsonl" && e.Kind != protocol.MarkupEvent:
+	case o.format == "jsonl" && e.Kind != protocol.MarkupEvent && e.Kind != protocol.MessageEvent:
 		return jsonLine(e)
 	case o.format == "text" && e.Kind == protocol.ResultEvent:
 		if !o.inBlock {
@@ -153,13 +156,14 @@ func (o *output) finish(ctx context.Context, f *flags, session *transcript.Sessi
 	}
 	live := session.Live()
 	survivors := session.Close()
+	err = o.close(err) // before any word on stderr, which may be as full as stdout
 	for _, run := range live {
 		o.warn("stopped %s", run)
 	}
 	if survivors != nil {
 		o.warn("%v", survivors)
 	}
-	return o.close(err)
+	return err
 }
 
 func (o *output) close(err error) error {
@@ -169,7 +173,7 @@ func (o *output) close(err error) error {
 		o.check("recording", o.recorder.Close())
 	}
 	if o.inBlock {
-		os.Stdout.WriteString(o.render(protocol.Event{Kind: protocol.TurnEndEvent}))
+		io.WriteString(o.stdout, o.render(protocol.Event{Kind: protocol.TurnEndEvent}))
 	}
 	switch {
 	case o.err != nil:

@@ -3,10 +3,12 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript/input"
 )
 
 type parseCommand struct {
@@ -17,48 +19,70 @@ func (parseCommand) Help() string { return "Example:\n\n    tagrun parse transcr
 
 func (c parseCommand) Run(f *flags) error {
 	dieOnSignal()
-	input, err := openInput(c.File)
+	source, err := openInput(c.File)
 	if err != nil {
 		return err
 	}
-	session, err := f.idleSession()
+	session, err := f.idleSession(false)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	syntax := session.Syntax()
-	syntax.Live = f.SingleTurn
-	out := bufio.NewWriter(os.Stdout)
-	calls, problems := 0, 0
-	parser := protocol.NewParser(syntax, func(token protocol.Token) {
-		if token.Call == nil {
-			return
-		}
-		calls++
-		token.Call.ID = calls
-		event := token.Call.Event(protocol.CallEvent)
-		if token.Kind != protocol.CallToken {
-			problems++
-			event = protocol.Event{Kind: protocol.ProblemEvent, ID: calls, Tool: event.Tool, Line: event.Line, Message: token.Text}
-		}
-		out.WriteString(jsonLine(event))
-	})
-	if _, err := io.Copy(flushing{parser, out}, input); err != nil {
-		return err
+	p := &callPrinter{syntax: session.Syntax(), out: bufio.NewWriter(os.Stdout)}
+	p.syntax.Live = f.SingleTurn || f.Input != input.Text
+	if f.Input != input.Text {
+		err = input.Read(f.Input, source, p)
+	} else if _, err = io.Copy(p, input.AsText(source)); err == nil {
+		err = p.End(false)
 	}
-	if err := errors.Join(parser.Close(), out.Flush()); err != nil || !f.Strict || problems == 0 {
-		return err
+	if err == nil && f.Strict && p.problems > 0 {
+		return exitStatus(1)
 	}
-	return exitStatus(1)
+	return err
 }
 
-// flushing prints what each piece of input gave, before the next is read.
-type flushing struct {
-	io.Writer
-	out *bufio.Writer
+// A callPrinter prints what each piece of input gives, before the next is read.
+type callPrinter struct {
+	syntax          protocol.Syntax
+	parser          *protocol.Parser // of the open turn
+	out             *bufio.Writer
+	calls, problems int
 }
 
-func (f flushing) Write(p []byte) (int, error) {
-	n, err := f.Writer.Write(p)
-	return n, errors.Join(err, f.out.Flush())
+func (p *callPrinter) Write(text []byte) (int, error) {
+	if p.parser == nil {
+		p.parser = protocol.NewParser(p.syntax, p.print)
+	}
+	n, err := p.parser.Write(text)
+	return n, errors.Join(err, p.out.Flush())
+}
+
+func (p *callPrinter) Call(call protocol.Call) error {
+	if resolved, err := p.syntax.Resolve(call); err != nil {
+		p.print(protocol.Token{Kind: protocol.InvalidToken, Call: &call, Text: fmt.Sprintf("%s is invalid: %v", call.Tool, err)})
+	} else if resolved.Tool != "" {
+		p.print(protocol.Token{Kind: protocol.CallToken, Call: &resolved})
+	}
+	return p.out.Flush()
+}
+
+func (p *callPrinter) End(bool) (err error) {
+	if p.parser != nil {
+		err, p.parser = p.parser.Close(), nil
+	}
+	return errors.Join(err, p.out.Flush())
+}
+
+func (p *callPrinter) print(token protocol.Token) {
+	if token.Call == nil {
+		return
+	}
+	p.calls++
+	token.Call.ID = p.calls
+	event := token.Call.Event(protocol.CallEvent)
+	if token.Kind != protocol.CallToken {
+		p.problems++
+		event.Kind, event.Attrs, event.Body, event.Message = protocol.ProblemEvent, nil, "", token.Text
+	}
+	p.out.WriteString(jsonLine(event))
 }

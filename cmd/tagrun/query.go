@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
-	"github.com/tagrun/tagrun/transcript/record"
 )
 
 type queryCommand struct {
@@ -29,14 +28,11 @@ func (c queryCommand) Run() error {
 	onTerminal := isTerminal(os.Stdout)
 	var status error
 	for _, path := range c.Files {
-		recording, err := record.Open(path)
+		recording, err := openRecording(path)
 		if err != nil {
 			warn("%v", err)
 			status = exitStatus(1)
 			continue
-		}
-		if recording.Truncated {
-			warn("warning: %s was cut short; it is read up to its last whole entry", path)
 		}
 		values, err := recording.Query(c.XPath)
 		if err != nil {

@@ -19,10 +19,12 @@ type replayCommand struct {
 	Exact  bool     `help:"Compare bytes, not only facts: tagrun's own wording counts too."`
 	Jobs   int      `placeholder:"N" help:"How many cases run at once; by default one for each processor."`
 	Scrub  []string `sep:"none" placeholder:"REGEX" help:"Mask what a command prints differently each time; repeatable."`
+	Only   string   `name:"run" placeholder:"REGEX" help:"Replay only the cases whose name or path matches."`
+	JUnit  string   `name:"junit" placeholder:"FILE" help:"Write a JUnit report, which CI systems show."`
 }
 
 func (replayCommand) Help() string {
-	return `Each case runs in a fresh temporary workspace, seeded from NAME.files/ if there is one. A transcript is compared with NAME.golden, a recording with its own results.
+	return `Each case runs in a fresh temporary workspace, seeded from NAME.files/ if there is one, with the flags in NAME.flags. A transcript is compared with NAME.golden, a recording with its own results.
 
 The commands really execute, as you. Of a recording, only the calls that were refused, declined, skipped, invalid or canceled do not. Replay only files that you trust.
 
@@ -36,7 +38,7 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 	if c.Jobs < 0 {
 		return usageError{errors.New("--jobs is negative")}
 	}
-	options := golden.Options{Config: f.config(), Tools: f.extraTools, Update: c.Update, Exact: c.Exact, Jobs: c.Jobs}
+	options := golden.Options{Config: f.config(), Tools: f.extraTools, Update: c.Update, Exact: c.Exact, Jobs: c.Jobs, Input: f.Input}
 	options.Config.Tools = nil
 	for _, text := range c.Scrub {
 		pattern, err := regexp.Compile(text)
@@ -45,19 +47,24 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 		}
 		options.Scrub = append(options.Scrub, pattern)
 	}
-	if f.Approve {
-		var err error
-		if options.Config.Approve, err = askOnTerminal(nil, "leave out --approve"); err != nil {
-			return err
+	var err error
+	if c.Only != "" {
+		if options.Run, err = regexp.Compile(c.Only); err != nil {
+			return usageError{fmt.Errorf("--run: %w", err)}
 		}
+	}
+	if options.Config.Decide, err = askOnTerminal(f, nil, withoutAsking); err != nil {
+		return err
 	}
 	progress := func(string) {}
 	if isTerminal(os.Stderr) {
 		progress = func(text string) { fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight+text) }
 	}
 	passed, failed := 0, 0
-	err := golden.Replay(ctx, c.Paths, options, func(outcome golden.Outcome) {
+	var outcomes []golden.Outcome
+	err = golden.Replay(ctx, c.Paths, options, func(outcome golden.Outcome) {
 		progress("")
+		outcomes = append(outcomes, outcome)
 		if outcome.Warning != "" {
 			warn("warning: %s", outcome.Warning)
 		}
@@ -71,6 +78,11 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 	})
 	if progress(""); err != nil {
 		return err
+	}
+	if c.JUnit != "" {
+		if err := writeJUnit(c.JUnit, outcomes); err != nil {
+			return fmt.Errorf("--junit: %w", err)
+		}
 	}
 	if _, err = fmt.Printf("%d passed, %d failed\n", passed, failed); failed > 0 {
 		return exitStatus(1)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+
+	"github.com/tagrun/tagrun/transcript/input"
 )
 
 type runCommand struct {
@@ -23,30 +25,33 @@ func (c runCommand) Run(ctx context.Context, f *flags) error {
 	if sameFile(c.File, f.Record) {
 		return usageError{errors.New("--record names the transcript itself")}
 	}
-	input, err := openInput(c.File)
+	source, err := openInput(c.File)
 	if err != nil {
 		return err
 	}
 	if f.Session != "" {
-		return runInKeptSession(ctx, f, input)
+		return runInKeptSession(ctx, f, source)
 	}
 	ctx, out := newOutput(ctx, f, f.Format)
 	config := f.config()
-	if f.Approve {
-		if config.Approve, err = askOnTerminal(out.cards, "leave out --approve"); err != nil {
-			return err
-		}
+	if config.Decide, err = askOnTerminal(f, out.cards, withoutAsking); err != nil {
+		return err
 	}
+	config.MaxTurnText = playedText
 	session, err := out.openSession(f, config)
 	if err != nil {
 		return err
 	}
-	play := session.Play
-	if f.SingleTurn {
-		play = session.PlayTurn
+	if f.SingleTurn && f.Input == input.Text {
+		err = session.PlayTurn(ctx, input.AsText(source))
+	} else {
+		err = input.Play(ctx, session, f.Input, source)
 	}
-	return out.finish(ctx, f, session, play(ctx, input))
+	return out.finish(ctx, f, session, err)
 }
+
+// playedText is more of a turn's results than any model can be sent.
+const playedText = 4 << 20
 
 func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)

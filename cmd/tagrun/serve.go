@@ -16,7 +16,7 @@ import (
 type serveCommand struct{}
 
 func (serveCommand) Help() string {
-	return `Reads one request a line (feed, end_turn, call, cancel, approve) and prints one event a line.
+	return `Reads one request a line (feed, end_turn, call, cancel, approve, define, answer, tools) and prints one event a line.
 
 Example:
 
@@ -32,8 +32,8 @@ func (serveCommand) Run(ctx context.Context, f *flags) error {
 		approvals.Observe(e)
 		out.observe(e)
 	}
-	if f.Approve {
-		config.Approve = approvals.Approve
+	if f.asks() {
+		config.Decide = approvals.Decide
 	}
 	session, err := out.openSession(f, config)
 	if err != nil {
@@ -79,14 +79,13 @@ func (mcpCommand) Run(ctx context.Context, f *flags) (err error) {
 	ctx, out := newOutput(ctx, f, "")
 	config := f.config()
 	config.OnEvent = out.observe
-	if f.Approve {
-		if config.Approve, err = askOnTerminal(out.cards, "leave out --approve, and let the MCP client ask"); err != nil {
-			return err
-		}
+	if config.Decide, err = askOnTerminal(f, out.cards, withoutAsking+", and let the MCP client ask"); err != nil {
+		return err
 	}
+	requests, _ := openInput("") // stdin is open
 	session, err := out.openSession(f, config)
 	if err != nil {
 		return err
 	}
-	return out.finish(ctx, f, session, mcpserver.Serve(ctx, session, version(), os.Stdin, os.Stdout))
+	return out.finish(ctx, f, session, mcpserver.Serve(ctx, session, version(), requests, out.stdout))
 }

@@ -145,3 +145,38 @@ func TestMCP(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestServeHostsATool(t *testing.T) {
+	t.Setenv("SHOP_TOKEN", trialSecret)
+	c := startChild(t, "serve", "--tools", "read_file")
+	c.say(`{"op":"define","tool":"stock","doc":"Counts.","params":[{"name":"item","required":true}]}`)
+	c.say(`{"op":"tools"}`)
+	if e := c.await(protocol.ToolsEvent); len(e.Tools) != 2 || !strings.Contains(string(e.Tools[1].Parameters), `"required":["item"]`) {
+		t.Errorf("%+v", e)
+	}
+	c.say(`{"op":"feed","text":"<stock/> Then <execute_command>true</execute_command>"}`)
+	c.awaitResult(protocol.Invalid)
+	c.awaitResult(protocol.Invalid)
+	c.say(`{"op":"call","tool":"stock","arguments":{"item":"tea"},"call_id":"c1"}`)
+	request := c.await(protocol.RequestEvent)
+	c.say(`{"op":"answer","id":%d,"status":"failed","text":"%s %s"}`, request.ID, request.Attrs["item"], strings.Repeat(trialSecret, 9999))
+	if e := c.awaitResult(protocol.Failed); e.CallID != "c1" || len(e.Text) > 64<<10 || !strings.HasPrefix(e.Text, "tea [redacted") {
+		t.Errorf("call %q has %d bytes: %.80s", e.CallID, len(e.Text), e.Text)
+	}
+	for _, release := range []func(){func() { c.say(`{"op":"cancel"}`) }, func() { c.in.Close() }} {
+		c.say(`{"op":"call","tool":"stock","attrs":{"item":"tea"}}`)
+		c.await(protocol.RequestEvent)
+		release()
+		c.awaitResult(protocol.Canceled)
+	}
+}
+
+func TestMCPSurvivesBadLines(t *testing.T) {
+	c := startChild(t, "mcp")
+	c.say("not JSON\n{}\n" + `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	for _, want := range []string{"-32700", "-32600", `"id":1`} {
+		if line, err := c.events.ReadString('\n'); !strings.Contains(line, want) {
+			t.Fatalf("got %q, %v; want %s", line, err, want)
+		}
+	}
+}

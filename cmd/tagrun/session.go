@@ -8,26 +8,27 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/kept"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript/input"
 )
 
 // A later caller of a kept session inherits these, but may choose otherwise.
 var presentationFlags = []string{"format", "cards", "strict", "overwrite"}
 
-func runInKeptSession(ctx context.Context, f *flags, input io.Reader) error {
-	if f.Approve { // before a session starts that this caller could not use
-		if _, err := askOnTerminal(nil, "leave out --approve"); err != nil {
-			return err
-		}
+func runInKeptSession(ctx context.Context, f *flags, source io.Reader) error {
+	// This comes before a session starts that this caller could not use.
+	if _, err := askOnTerminal(f, nil, withoutAsking); err != nil {
+		return err
 	}
 	var own kept.Flags
 	if err := convert(f, &own); err != nil {
 		return err
 	}
-	client, err := kept.Connect(ctx, f.Session, own)
+	client, err := kept.Connect(ctx, f.Session, func(orphaned kept.Flags) kept.Flags { return inherit(own, orphaned, f.given) })
 	if err != nil {
 		return err
 	}
@@ -47,13 +48,30 @@ func runInKeptSession(ctx context.Context, f *flags, input io.Reader) error {
 		return err
 	}
 	ctx, out := newOutput(ctx, f, f.Format)
-	var approve func(context.Context, protocol.Call) bool
-	if f.Approve {
-		if approve, err = askOnTerminal(out.cards, "the kept session was started with --approve"); err != nil {
-			return err
+	decide, err := askOnTerminal(f, out.cards, "the kept session was started with --approve or --ask")
+	if err != nil {
+		return err
+	}
+	return out.close(client.Turn(ctx, input.AsText(source), out.observe, decide))
+}
+
+// policyFlags outlive a session that ends without a stop.
+var policyFlags = strings.Fields("deny host-command approve ask refuse tools sandbox isolate hide")
+
+// inherit gives a new session the policy of the last one, but for what the caller gives anew.
+func inherit(own, orphaned kept.Flags, given map[string]bool) kept.Flags {
+	flags := maps.Clone(own)
+	for _, name := range policyFlags {
+		switch old := string(orphaned[name]); {
+		case old == string(own[name]) || slices.Contains([]string{"", "null", "false", `""`}, old):
+		case given[name]:
+			warn("the last session here had --%s %s, which yours replaces", name, old)
+		default:
+			warn("the last session here ended without tagrun stop; the new one keeps its --%s %s", name, old)
+			flags[name] = orphaned[name]
 		}
 	}
-	return out.close(client.Turn(ctx, input, out.observe, approve))
+	return flags
 }
 
 // convert copies between the flags as a struct and as a map.
@@ -83,15 +101,20 @@ func openHost(ctx context.Context, f *flags) (serve func() error, err error) {
 	f.Cards, f.Strict = "never", false
 	ctx, out := newOutput(ctx, f, "")
 	config := f.config()
-	config.MaxTurnText = 4 << 20 // as for a run without --session
+	config.MaxTurnText = playedText
 	config.OnEvent = func(e protocol.Event) {
 		out.observe(e)
 		host.Observe(e)
 	}
-	if f.Approve {
-		config.Approve = host.Approvals.Approve
+	if f.asks() {
+		config.Decide = host.Approvals.Decide
 	}
 	session, err := out.openSession(f, config)
+	if err == nil {
+		if err = host.SaveFlags(sessionFlags); err != nil {
+			out.close(session.Close())
+		}
+	}
 	if err != nil {
 		host.Release()
 		return nil, err

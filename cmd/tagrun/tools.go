@@ -1,19 +1,34 @@
 package main
 
-import "os"
+import (
+	"os"
+
+	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
+)
 
 type toolsCommand struct{}
 
 func (toolsCommand) Help() string {
-	return "Example:\n\n    tagrun tools --browser > system-prompt.txt"
+	return `With --format jsonl it prints each tool's JSON Schema instead.
+
+Example:
+
+    tagrun tools --browser > system-prompt.txt`
 }
 
 func (toolsCommand) Run(f *flags) error {
-	session, err := f.idleSession()
+	session, err := f.idleSession(true)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	_, err = os.Stdout.WriteString(session.Prompt())
+	text := session.Prompt()
+	if f.Format == "jsonl" {
+		text = ""
+		for _, declaration := range serve.Declarations(session) {
+			text += jsonLine(declaration)
+		}
+	}
+	_, err = os.Stdout.WriteString(text)
 	return err
 }

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -24,6 +25,7 @@ const maxTempPath = 55
 // The script outlives the browser by a moment, to remove the profile also when
 // the host has been killed. The pipe, unlike a port, is open to nobody else.
 var launchScript = `trap : TERM
+[ -d "$HOME" ] || mkdir -m 700 -- "$HOME"
 "$CHROMIUM" --headless --remote-debugging-pipe --user-data-dir="$HOME" --window-size=` + fmt.Sprintf("%d,%d", width, height) + ` \
 	--no-first-run --no-default-browser-check --disable-gpu --disable-dev-shm-usage --mute-audio --hide-scrollbars \
 	--disable-background-networking --disable-component-update --disable-sync --disable-breakpad --disable-extensions \
@@ -58,7 +60,8 @@ func findChromium(path string) (string, error) {
 	return "", errors.New("no Chromium is on PATH; the user has to install it, or name it with --browser-path")
 }
 
-func startChromium(path string, hosts allowList) (c *chromium, err error) {
+// startChromium takes the shell over.
+func startChromium(commands *shell.Shell, path string, hosts allowList) (c *chromium, err error) {
 	if path, err = findChromium(path); err != nil {
 		return nil, err
 	}
@@ -74,13 +77,17 @@ func startChromium(path string, hosts allowList) (c *chromium, err error) {
 	}
 	defer theirOutput.Close()
 	c = &chromium{conn: chromedp.NewPipeConn(ourInput, ourOutput)}
-	c.shell, _ = shell.New(shell.Config{}) // fails only with a sandbox
-	if c.profile, err = os.MkdirTemp("", "tagrun-browser-"); err == nil {
+	if c.shell = commands; commands.Isolated() {
+		c.profile = "/tmp/tagrun-browser-" + rand.Text() // in its own /tmp
+	} else {
+		c.profile, err = os.MkdirTemp("", "tagrun-browser-")
+	}
+	if err == nil {
 		env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.profile, "CHROMIUM=" + path, "RESOLVER_RULES=" + hosts.resolverRules()}
 		if len(c.profile) <= maxTempPath {
 			env = append(env, "TMPDIR="+c.profile)
 		}
-		if os.Geteuid() == 0 {
+		if os.Geteuid() == 0 || commands.Isolated() {
 			env = append(env, "NO_SANDBOX=--no-sandbox") // it refuses to run as root otherwise
 		}
 		c.run, err = c.shell.Start(shell.Command{Script: launchScript, Env: env, Files: []*os.File{theirInput, theirOutput}})

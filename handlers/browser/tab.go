@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
+	"github.com/tagrun/tagrun/shell"
 )
 
 // A tab is a running browser and its one page.
@@ -22,8 +24,8 @@ type tab struct {
 	journal *journal
 }
 
-func openTab(ctx context.Context, path string, hosts allowList) (*tab, error) {
-	process, err := startChromium(path, hosts)
+func openTab(ctx context.Context, commands *shell.Shell, path string, hosts allowList) (*tab, error) {
+	process, err := startChromium(commands, path, hosts)
 	if err != nil {
 		return nil, err
 	}

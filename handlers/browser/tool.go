@@ -113,7 +113,7 @@ func (t *tool) run(ctx context.Context, args handlers.Args) protocol.Result {
 	}
 	var err error
 	if t.tab == nil {
-		t.tab, err = openTab(acting, t.config.Path, t.config.Allow)
+		t.tab, err = openTab(acting, args.Runs().Helper(), t.config.Path, t.config.Allow)
 	}
 	var seen *sight
 	if err == nil {

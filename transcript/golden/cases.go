@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tagrun/tagrun/transcript/input"
 )
 
-func findCases(paths []string) (cases []string, err error) {
+func (o Options) findCases(paths []string) (cases []string, err error) {
 	seen := map[string]bool{}
 	for _, root := range paths {
-		found, err := casesUnder(root)
+		found, err := o.casesUnder(root)
 		if err != nil {
 			return nil, err
 		}
@@ -21,21 +23,41 @@ func findCases(paths []string) (cases []string, err error) {
 			return nil, fmt.Errorf("%s: no case; a case is a transcript NAME.txt or a recording NAME.xml", root)
 		}
 		for _, path := range found {
-			if !seen[path] {
+			if !seen[path] && (o.Run == nil || o.picks(path)) {
 				cases, seen[path] = append(cases, path), true
 			}
 		}
 	}
+	if cases == nil && o.Run != nil {
+		return nil, fmt.Errorf("no case matches %q", o.Run)
+	}
 	return cases, nil
 }
 
-func casesUnder(root string) (cases []string, err error) {
+func (o Options) picks(path string) bool {
+	return o.Run.MatchString(stem(path)) || o.Run.MatchString(filepath.Base(stem(path))) || o.Run.MatchString(path)
+}
+
+var formats = map[string]input.Format{".json": input.Messages, ".jsonl": input.Messages, ".sse": input.SSE}
+
+func formatOf(path string) input.Format { return formats[strings.ToLower(filepath.Ext(path))] }
+
+// isHistory tells a case in another format from a folder's other JSON.
+func (o Options) isHistory(path string) bool {
+	has := func(extension string) bool {
+		_, err := os.Stat(stem(path) + extension)
+		return err == nil
+	}
+	return formatOf(path) != "" && !has(".txt") && (formatOf(path) == o.Input || has(".golden") || has(".flags"))
+}
+
+func (o Options) casesUnder(root string) (cases []string, err error) {
 	info, err := os.Stat(root)
 	if err != nil {
 		return nil, err
 	}
 	if !info.IsDir() {
-		if hasExtension(root, ".txt") || hasExtension(root, ".xml") {
+		if hasExtension(root, ".txt") || hasExtension(root, ".xml") || formatOf(root) != "" {
 			cases = append(cases, filepath.Clean(root))
 		}
 		return cases, nil
@@ -46,7 +68,7 @@ func casesUnder(root string) (cases []string, err error) {
 			return err
 		case entry.IsDir() && hasExtension(name, ".files"):
 			return fs.SkipDir
-		case !entry.IsDir() && (hasExtension(name, ".txt") || hasExtension(name, ".xml") && isRecording(path)):
+		case !entry.IsDir() && (hasExtension(name, ".txt") || hasExtension(name, ".xml") && isRecording(path) || o.isHistory(path)):
 			cases = append(cases, path)
 		}
 		return nil
@@ -61,7 +83,7 @@ func isRecording(path string) bool {
 		return true // its replay reports the error
 	}
 	defer file.Close()
-	for decoder := xml.NewDecoder(file); ; {
+	for decoder := xml.NewDecoder(decoded(file)); ; {
 		token, err := decoder.Token()
 		if root, ok := token.(xml.StartElement); ok || err != nil {
 			hasVersion := slices.ContainsFunc(root.Attr, func(attr xml.Attr) bool { return attr.Name.Local == "version" })

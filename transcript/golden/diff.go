@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/diff"
 )
 
 var (
@@ -35,8 +35,8 @@ func (o Options) replaceScrubbed(text string) string {
 	return text
 }
 
-// lineDiff compares whole lines: left alone, cmp would also take each apart.
-func lineDiff(want, got string) string {
-	wholeLines := cmp.Comparer(func(a, b string) bool { return a == b })
-	return strings.TrimRight(cmp.Diff(strings.Split(want, "\n"), strings.Split(got, "\n"), wholeLines), "\n")
+// lineDiff returns a unified diff.
+func lineDiff(wantName, want, got string) string {
+	_, text, _ := strings.Cut(string(diff.Diff(wantName, []byte(want), "now", []byte(got))), "\n")
+	return strings.TrimRight(text, "\n")
 }

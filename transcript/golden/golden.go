@@ -2,22 +2,27 @@
 //
 // A case is either NAME.txt, a transcript whose results are in NAME.golden, or
 // NAME.xml, a recording. It runs in a fresh temporary workspace, seeded from
-// NAME.files if that exists. Its commands really execute.
+// NAME.files if that exists, and with the flags in NAME.flags. Its commands really execute.
 package golden
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/shell"
 	"github.com/tagrun/tagrun/transcript"
+	"github.com/tagrun/tagrun/transcript/input"
+	"github.com/tagrun/tagrun/transcript/record"
 )
 
 // Options adjust a replay. The zero value is the default.
@@ -37,6 +42,14 @@ type Options struct {
 	Exact bool
 	// Jobs is how many cases Replay runs at once; 0 is one for each processor.
 	Jobs int
+	// Input is the form of the transcripts. NAME.json, NAME.jsonl and NAME.sse have their own.
+	Input input.Format
+	// Run, if set, picks the cases whose path, less its extension, it matches.
+	Run *regexp.Regexp
+
+	// These come only from a case's flags.
+	singleTurn, needsBrowser bool
+	wasIn                    string // the folder that calls take for the workspace
 }
 
 // An Outcome is how one case went.
@@ -45,13 +58,14 @@ type Outcome struct {
 	Err         error // nil if the case passed; a mismatch holds a diff
 	Warning     string
 	Done, Total int // cases, this one included
+	Took        time.Duration
 }
 
 // Test replays the cases in a file or folder, each as a parallel subtest.
 // TAGRUN_UPDATE=1 in the environment sets Update.
 func Test(t *testing.T, path string, options Options) {
 	t.Helper()
-	cases, err := findCases([]string{path})
+	cases, err := options.findCases([]string{path})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +92,7 @@ func Test(t *testing.T, path string, options Options) {
 // Replay replays the cases in the given files and folders, and reports each as
 // it ends, one at a time. It fails only if a path has no case or the context ends.
 func Replay(ctx context.Context, paths []string, options Options, report func(Outcome)) error {
-	cases, err := findCases(paths)
+	cases, err := options.findCases(paths)
 	if err != nil {
 		return err
 	}
@@ -117,11 +131,25 @@ func (o *Options) shareKeepers() (release func()) {
 }
 
 func (o Options) replay(ctx context.Context, path string) Outcome {
-	outcome := Outcome{Path: path}
+	outcome, started, given := Outcome{Path: path}, time.Now(), o.Config
+	var recording *record.Recording
 	if hasExtension(path, ".xml") {
-		outcome.Warning, outcome.Err = o.replayRecording(ctx, path)
-	} else {
-		outcome.Err = o.replayTranscript(ctx, path)
+		if recording, outcome.Err = record.Open(path); outcome.Err != nil {
+			return outcome
+		}
+		o.Config = configToReplay(recording, given)
 	}
+	if outcome.Err = o.readFlags(stem(path) + ".flags"); outcome.Err != nil {
+		return outcome
+	}
+	if loosened := tighten(&o.Config, given); loosened != nil {
+		outcome.Warning = fmt.Sprintf("%s: %s would loosen the caller's policy, and is left out", path, strings.Join(loosened, ", "))
+	}
+	if recording == nil {
+		outcome.Err = o.replayTranscript(ctx, path)
+	} else if outcome.Err = o.replayRecording(ctx, path, recording); recording.Truncated {
+		outcome.Warning = path + " was cut short; replaying it up to its last whole entry"
+	}
+	outcome.Took = time.Since(started)
 	return outcome
 }

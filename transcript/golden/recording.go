@@ -13,37 +13,38 @@ import (
 	"github.com/tagrun/tagrun/transcript/record"
 )
 
-func (o Options) replayRecording(ctx context.Context, path string) (warning string, err error) {
-	recording, err := record.Open(path)
-	if err != nil {
-		return "", err
+// configToReplay has the recording's settings, and the caller's tools and questions.
+func configToReplay(recording *record.Recording, given transcript.Config) transcript.Config {
+	c := recording.Config
+	c.Tools, c.Lender, c.Replaying = given.Tools, given.Lender, true
+	c.Approve, c.Decide, c.Ask, c.Allow = given.Approve, given.Decide, given.Ask, given.Allow
+	if !c.Stable {
+		c.DirAlias = c.Dir // which keeps sizes, offsets and cuts as they were
 	}
-	if recording.Truncated {
-		warning = path + " was cut short; replaying it up to its last whole entry"
-	}
-	// The caller may tighten the recorded policy, never loosen it.
-	config := recording.Config
-	config.Policy.Deny = slices.Concat(config.Policy.Deny, o.Config.Policy.Deny)
-	config.Sandbox = config.Sandbox || o.Config.Sandbox
-	config.Tools, config.Lender, config.Approve = o.Config.Tools, o.Config.Lender, o.Config.Approve
-	config.Replaying = true
-	if !config.Stable {
-		// Showing the old path keeps sizes, offsets and cuts as they were.
-		config.DirAlias = recording.Config.Dir
-	}
-	return warning, inWorkspace(path, func(dir string) error {
+	return c
+}
+
+func (o Options) replayRecording(ctx context.Context, path string, recording *record.Recording) error {
+	return inWorkspace(path, func(dir string) error {
+		config, relocate := o.Config, relocator(recording.Config.Dir, dir)
 		config.Dir = dir
-		relocate := relocator(recording.Config.Dir, dir)
 		return o.withSession(config, func(session *transcript.Session) error {
 			var mismatches []error
 			for i, turn := range recording.Turns {
-				for j, step := range turn.Steps {
-					if mismatch := o.replayStep(ctx, session, step, relocate); ctx.Err() != nil {
-						return ctx.Err()
-					} else if mismatch != nil {
-						mismatches = append(mismatches, fmt.Errorf("%s: turn %d, call %d (%s) differs from its recorded result: %w",
-							path, i+1, j+1, step.Call.Tool, mismatch))
+				replay := func(step record.Step) error {
+					if recording.Details[step.Call.ID].Hosted {
+						return nil
 					}
+					return o.replayStep(ctx, session, step, relocate)
+				}
+				for j, mismatch := range asOverlapped(session, turn.Steps, recording.Details, replay) {
+					if mismatch != nil {
+						mismatches = append(mismatches, fmt.Errorf("%s: turn %d, call %d (%s) differs from its recorded result: %w",
+							path, i+1, j+1, turn.Steps[j].Call.Tool, mismatch))
+					}
+				}
+				if ctx.Err() != nil {
+					return ctx.Err()
 				}
 			}
 			return errors.Join(mismatches...)
@@ -82,7 +83,7 @@ func (o Options) replayStep(
 	}
 	then, now := o.comparable(*want), o.comparable(session.Call(ctx, call))
 	if why := o.compare(session, then, now); why != nil {
-		return fmt.Errorf("%w (-want +got):\n%s", why, lineDiff(then.XML(), now.XML()))
+		return fmt.Errorf("%w (-want +got):\n%s", why, lineDiff("recorded", then.XML(), now.XML()))
 	}
 	return nil
 }

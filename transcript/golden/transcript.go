@@ -1,9 +1,11 @@
 package golden
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -13,13 +15,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tagrun/tagrun/transcript"
+	"github.com/tagrun/tagrun/transcript/input"
 )
 
 func (o Options) replayTranscript(ctx context.Context, path string) error {
-	input, err := readText(path)
-	if err != nil {
-		return err
-	}
 	goldenPath := stem(path) + ".golden"
 	want, err := readText(goldenPath)
 	if missing := errors.Is(err, fs.ErrNotExist); missing && !o.Update {
@@ -30,7 +29,7 @@ func (o Options) replayTranscript(ctx context.Context, path string) error {
 	exists := err == nil
 	want = strings.ReplaceAll(want, "\r\n", "\n")
 	check := newComparison(o, want)
-	if err := o.play(ctx, path, input, check); err != nil {
+	if err := o.play(ctx, path, check); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	got := check.printed.String()
@@ -44,11 +43,17 @@ func (o Options) replayTranscript(ctx context.Context, path string) error {
 	if why == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %s differs from %s: %w (-want +got):\n%s", path, place, goldenPath, why, lineDiff(want, got))
+	return fmt.Errorf("%s: %s differs from %s: %w (-want +got):\n%s", path, place, goldenPath, why, lineDiff(goldenPath, want, got))
 }
 
 // play runs a transcript as tagrun run --stable would.
-func (o Options) play(ctx context.Context, path, input string, check *comparison) error {
+func (o Options) play(ctx context.Context, path string, check *comparison) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	source, format := decoded(file), cmp.Or(formatOf(path), o.Input, input.Text)
 	config := o.Config
 	config.Stable, config.OnEvent = true, check.observe
 	return inWorkspace(path, func(dir string) (err error) {
@@ -57,16 +62,30 @@ func (o Options) play(ctx context.Context, path, input string, check *comparison
 			return err
 		}
 		return o.withSession(config, func(session *transcript.Session) error {
-			check.session = session
-			return session.Play(ctx, strings.NewReader(input))
+			if check.session = session; o.wasIn != "" {
+				text, err := io.ReadAll(source)
+				if source = strings.NewReader(relocator(o.wasIn, dir)(string(text))); err != nil {
+					return err
+				}
+			}
+			if o.singleTurn && format == input.Text {
+				return session.PlayTurn(ctx, input.AsText(source))
+			}
+			return input.Play(ctx, session, format, source)
 		})
 	})
 }
 
+func decoded(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+}
+
 func readText(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
 	}
+	defer file.Close()
+	data, err := io.ReadAll(decoded(file))
 	return string(data), err
 }

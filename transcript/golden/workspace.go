@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/transcript"
 )
 
@@ -56,9 +57,17 @@ func fixedEnv(dir string, extra []string) ([]string, error) {
 	return append(env, extra...), errors.Join(os.Mkdir(home, 0o777), os.Mkdir(temp, 0o777))
 }
 
+const browserTool = "browser_action"
+
 func (o Options) withSession(config transcript.Config, use func(*transcript.Session) error) error {
 	if o.Tools != nil {
 		config.Tools = slices.Concat(config.Tools, o.Tools(config.Dir))
+	}
+	if o.needsBrowser && !slices.ContainsFunc(config.Tools, func(tool handlers.Tool) bool { return tool.Name == browserTool }) {
+		return errors.New("the case needs the browser; give replay --browser, or the tool in Options.Tools")
+	}
+	if config.Isolate && config.Env != nil { // its home is as private as its workspace
+		config.Writable = append(slices.Clip(config.Writable), config.Dir+".home")
 	}
 	session, err := transcript.NewSession(config)
 	if err != nil {

@@ -8,6 +8,9 @@ import (
 	"encoding/hex"
 	"encoding/xml"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,11 +43,42 @@ type settings struct {
 	Fenced           protocol.FenceMode `xml:"fenced,attr,omitempty"`
 	StartsInThink    bool               `xml:"starts_in_think,attr,omitempty"`
 	FailFast         bool               `xml:"fail_fast,attr,omitempty"`
+	KeepState        bool               `xml:"keep_state,attr,omitempty"`
+	PreviewBytes     int                `xml:"preview_bytes,attr,omitempty"`
+	Refuse           validator.Effect   `xml:"refuse,attr,omitempty"`
+	Isolate          bool               `xml:"isolate,attr,omitempty"`
+	Hide             []string           `xml:"hide"`
+	AllowHosts       []string           `xml:"allow_host"`
 	Offered          []string           `xml:"tool"`
 	Allow            []string           `xml:"allow_rule"`
 	Deny             []string           `xml:"deny"`
 	HostCommands     *prefixes          `xml:"host_commands"`
 	Writable         []string           `xml:"writable"`
+}
+
+// A seed is what the workspace held at the start.
+type seed struct {
+	XMLName xml.Name `xml:"seed"`
+	Names   []string `xml:"name"`
+}
+
+const maxSeedNames = 20
+
+// seedOf leaves out the recording itself.
+func seedOf(dir, recording string) (s seed) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return seed{Names: []string{"?"}}
+	}
+	defer folder.Close()
+	own, _ := os.Stat(recording)
+	s.Names, _ = folder.Readdirnames(maxSeedNames)
+	s.Names = slices.DeleteFunc(s.Names, func(name string) bool {
+		info, _ := os.Stat(filepath.Join(dir, name))
+		return os.SameFile(own, info)
+	})
+	slices.Sort(s.Names)
+	return s
 }
 
 type prefixes struct {
@@ -56,7 +90,8 @@ func settingsOf(c handlers.Config) settings {
 		Workspace: c.Dir, Window: c.Window.String(), BackgroundWindow: c.BackgroundWindow.String(), Spool: c.Spool,
 		Sandbox: c.Sandbox, NoRedact: c.NoRedact, Stable: c.Stable, Deny: c.Policy.Deny, Writable: c.Writable,
 		Dialect: c.Dialect, OnlyDialect: c.OnlyDialect, Fenced: c.Fenced, StartsInThink: c.StartsInThink,
-		FailFast: c.FailFast, Offered: c.Offered,
+		FailFast: c.FailFast, Offered: c.Offered, KeepState: c.KeepState, PreviewBytes: c.PreviewBytes,
+		Refuse: c.Refuse, Isolate: c.Isolate, Hide: c.Hide, AllowHosts: c.AllowHosts,
 	}
 	if c.WaitLimit != 0 {
 		s.WaitLimit = c.WaitLimit.String()
@@ -75,7 +110,8 @@ func (s settings) config() (c handlers.Config, err error) {
 		Dir: s.Workspace, Spool: s.Spool, NoRedact: s.NoRedact, Stable: s.Stable,
 		Sandbox: s.Sandbox, Writable: s.Writable,
 		Dialect: s.Dialect, OnlyDialect: s.OnlyDialect, Fenced: s.Fenced, StartsInThink: s.StartsInThink,
-		FailFast: s.FailFast, Offered: s.Offered,
+		FailFast: s.FailFast, Offered: s.Offered, KeepState: s.KeepState, PreviewBytes: s.PreviewBytes,
+		Refuse: s.Refuse, Isolate: s.Isolate, Hide: s.Hide, AllowHosts: s.AllowHosts,
 	}
 	c.Policy.Deny = s.Deny
 	for _, rule := range s.Allow {

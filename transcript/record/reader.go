@@ -6,6 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
@@ -22,6 +27,14 @@ type Recording struct {
 	// to its last whole entry.
 	Truncated bool
 
+	Details map[int]Detail // by the id of the call
+	// Messages are what a loop started from, its task or a whole history, by the
+	// index of the turn that they precede.
+	Messages map[int][]Message
+	// Seed has the first names in the workspace as the session began. It is nil if
+	// the recording does not tell, and empty for an empty folder.
+	Seed []string
+
 	document []byte // well-formed, also if truncated
 }
 
@@ -31,11 +44,25 @@ type Turn struct {
 	Steps []Step
 }
 
+// A Message is a transcript.Message.
+type Message struct{ Role, Text string }
+
 // A Step is a call and its result. Of a call that the parser withheld, only
 // ID, Tool and Line are known.
 type Step struct {
 	Call   protocol.Call
 	Result *protocol.Result // nil if the recording ends before it
+}
+
+// A Detail is what else is known of a step.
+type Detail struct {
+	Started    time.Time
+	Took       time.Duration // without the wait for approval
+	TextBefore int           // how much of the turn's text had come
+	// Overlaps has the ids of the calls that were still under way when it started.
+	Overlaps []int
+	// Hosted says that the host ran it, with a tool of its own.
+	Hosted bool
 }
 
 // Open reads a recording.
@@ -44,8 +71,11 @@ func Open(path string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	r := &reader{decoder: xml.NewDecoder(bytes.NewReader(data)), stepOf: map[int][2]int{}}
+	r.Details, r.Messages = map[int]Detail{}, map[int][]Message{}
 	if err := r.readRoot(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -72,6 +102,7 @@ type reader struct {
 	inTurn  bool
 	text    []byte
 	stepOf  map[int][2]int // turn and step, by call
+	open    []int          // the calls without a result so far
 }
 
 func (r *reader) readRoot() error {
@@ -122,6 +153,10 @@ func (r *reader) readEntry(element xml.StartElement) (err error) {
 		if err = r.decoder.DecodeElement(&s, &element); err == nil {
 			r.Config, err = s.config()
 		}
+	case name == "seed":
+		var s seed
+		err = r.decoder.DecodeElement(&s, &element)
+		r.Seed = append([]string{}, s.Names...)
 	case name == "turn" && !r.inTurn:
 		r.endText()
 		r.Turns, r.inTurn = append(r.Turns, Turn{}), true
@@ -143,11 +178,21 @@ func (r *reader) addContent(element xml.StartElement, content text) {
 	case "text":
 		r.text = append(r.text, content...)
 	case "problem":
-		r.addStep(callOf(element))
+		r.addStep(callOf(element), element)
 	case "result":
 		if at, ok := r.stepOf[intAttr(element, "id")]; ok {
-			r.Turns[at[0]].Steps[at[1]].Result = resultOf(element, content)
+			step, detail := &r.Turns[at[0]].Steps[at[1]], r.Details[intAttr(element, "id")]
+			step.Result, detail.Took = resultOf(element, content), time.Duration(intAttr(element, "duration_ms"))*time.Millisecond
+			r.Details[step.Call.ID] = detail
+			r.open = slices.DeleteFunc(r.open, func(id int) bool { return id == step.Call.ID })
 		}
+	case "request":
+		detail := r.Details[intAttr(element, "id")]
+		detail.Hosted = true
+		r.Details[intAttr(element, "id")] = detail
+	case "message":
+		turn := len(r.Turns) - 1
+		r.Messages[turn] = append(r.Messages[turn], Message{attrOf(element, "role"), string(content)})
 	}
 }
 
@@ -170,20 +215,26 @@ func (r *reader) readCall(element xml.StartElement) error {
 				call.Body = string(content)
 			}
 		case xml.EndElement:
-			r.addStep(call)
+			r.addStep(call, element)
 			return nil
 		}
 	}
 }
 
 func callOf(element xml.StartElement) protocol.Call {
-	return protocol.Call{ID: intAttr(element, "id"), Tool: attrOf(element, "tool"), Line: intAttr(element, "line")}
+	return protocol.Call{ID: intAttr(element, "id"), Tool: attrOf(element, "tool"), Line: intAttr(element, "line"), CallID: attrOf(element, "call_id")}
 }
 
-func (r *reader) addStep(call protocol.Call) {
+// maxOverlaps keeps a recording without results from taking quadratic memory.
+const maxOverlaps = 256
+
+func (r *reader) addStep(call protocol.Call, element xml.StartElement) {
 	turn := &r.Turns[len(r.Turns)-1]
 	r.stepOf[call.ID] = [2]int{len(r.Turns) - 1, len(turn.Steps)}
+	started, _ := time.Parse(timeLayout, attrOf(element, "time")) // it only informs
 	turn.Steps = append(turn.Steps, Step{Call: call})
+	r.Details[call.ID] = Detail{Started: started, TextBefore: len(r.text), Overlaps: slices.Clone(r.open)}
+	r.open = append(r.open[max(len(r.open)-maxOverlaps, 0):], call.ID)
 }
 
 func (r *reader) endText() {

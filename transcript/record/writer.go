@@ -35,7 +35,7 @@ func Create(path string, config handlers.Config, overwrite bool) (*Writer, error
 		return nil, err
 	}
 	config.Dir = resolved.Dir
-	header, err := xml.Marshal(settingsOf(config))
+	header, err := xml.Marshal([]any{settingsOf(config), seedOf(config.Dir, path)})
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (w *Writer) Observe(e protocol.Event) error {
 	case protocol.CallEvent:
 		w.enterTurn(now)
 		w.started[e.ID] = now
-		w.open("call", "id", strconv.Itoa(e.ID), "tool", e.Tool, "time", stamp(now))
+		w.open("call", "id", strconv.Itoa(e.ID), "tool", e.Tool, "call_id", e.CallID, "time", stamp(now))
 		for _, attr := range e.Call().Attrs {
 			w.element(attr.Value, "attr", "name", attr.Name)
 		}
@@ -97,13 +97,18 @@ func (w *Writer) Observe(e protocol.Event) error {
 		w.entry = append(w.entry, "</call>\n"...)
 	case protocol.ProblemEvent:
 		w.enterTurn(now)
-		w.line(e.Message, "problem", "id", strconv.Itoa(e.ID), "tool", e.Tool, "line", strconv.Itoa(e.Line), "time", stamp(now))
+		w.line(e.Message, "problem", "id", strconv.Itoa(e.ID), "tool", e.Tool, "call_id", e.CallID, "line", strconv.Itoa(e.Line), "time", stamp(now))
 	case protocol.ResultEvent:
 		w.enterTurn(now)
 		took := now.Sub(cmp.Or(w.started[e.ID], now)) - e.ApprovalTime
 		delete(w.started, e.ID)
 		w.line(e.Text, "result", "id", strconv.Itoa(e.ID), "tool", e.Tool, "status", string(e.Status), "run_id", e.RunID,
 			"exit_code", codeText(e.ExitCode), "time", stamp(now), "duration_ms", strconv.FormatInt(took.Milliseconds(), 10))
+	case protocol.MessageEvent:
+		w.enterTurn(now)
+		w.line(e.Text, "message", "role", e.Role)
+	case protocol.RequestEvent:
+		w.line("", "request", "id", strconv.Itoa(e.ID))
 	case protocol.ExitEvent:
 		w.line("", "exit", "run_id", e.RunID, "status", string(e.Status), "exit_code", codeText(e.ExitCode), "time", stamp(now))
 	case protocol.TurnEndEvent:

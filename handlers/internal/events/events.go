@@ -56,6 +56,9 @@ func (e *Emitter) Emit(event protocol.Event) {
 		e.release(len(e.held))
 	}
 	event.Body, event.Message = e.Secrets.Mask(event.Body), e.Secrets.Mask(event.Message)
+	if event.Diff = e.Secrets.Mask(event.Diff); event.Kind == protocol.MessageEvent {
+		event.Text = e.Secrets.Mask(event.Text)
+	}
 	for name, value := range event.Attrs {
 		event.Attrs[name] = e.Secrets.Mask(value)
 	}

@@ -19,6 +19,7 @@ var (
 	wholeHeader = regexp.MustCompile(`^--\w+ (\S+) bytes(, the last lines)?--`)
 	newHeader   = regexp.MustCompile(`^--\w+ (\S+) new bytes from offset=(\S+)--`)
 	grepHeader  = regexp.MustCompile(`^--\w+, matching lines`)
+	drawnHeader = regexp.MustCompile(`^--\w+, the (screen|new lines)`)
 	pageHeader  = regexp.MustCompile(`^--\w+ offset=`)
 
 	localURLs   = regexp.MustCompile(`(?m)^Local URLs: (.*)$`)
@@ -105,7 +106,7 @@ var errNotPrinted = errors.New("it is not what the run printed at that place")
 // readPart reads what follows one header, and returns the rest of the text.
 func readPart(header, text string, stream *view.View, scrub func(string) string) (part, rest string, err error) {
 	switch {
-	case pageHeader.MatchString(header): // a page is the last part of its result
+	case pageHeader.MatchString(header), drawnHeader.MatchString(header): // each is the last part of its result
 		return header + strings.TrimRight(ignoredNote.ReplaceAllString(text, ""), "\n"), "", nil
 	case grepHeader.MatchString(header):
 		own, rest := untilHeader(text)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/validator"
 )
 
 // Results about a call itself, whatever its tool.
@@ -14,9 +15,21 @@ import (
 // NotStarted answers a call whose turn was canceled, or whose session closed.
 func NotStarted() protocol.Result { return result(protocol.Canceled, "Canceled before it started.") }
 
-// Declined answers a call that the user did not approve.
-func Declined(tool string) protocol.Result {
+// Declined answers a call that the user did not approve. The reason may be empty.
+func Declined(tool, reason string) protocol.Result {
+	if reason = strings.TrimSpace(reason); reason != "" {
+		return Rejected(tool, Refusal(fmt.Sprintf("the user declined it, and says: %.4000s", reason)), "")
+	}
 	return Rejected(tool, Refusal("the user declined it. Ask what they want instead."), "")
+}
+
+// AboveLevel answers a call whose effect the session refuses.
+func AboveLevel(tool string, effect, level validator.Effect) protocol.Result {
+	why := "it would throw away work that may exist nowhere else. Find a way that keeps it, or ask the user"
+	if level == validator.Changes {
+		why = "this session is read-only, and only what provably changes nothing runs"
+	}
+	return Rejected(tool, Refusal(fmt.Sprintf("%s: %s. Nothing was done.", effect, why)), "")
 }
 
 // UnknownTool answers a call to a tool that is not among the given ones.

@@ -25,9 +25,22 @@ type Run struct {
 	FollowUp bool     // say how to go on with it, as it is live
 	URLs     []string // on loopback, which it has printed
 
+	Activity      shell.Activity // of the programs on its terminal, if it ended the call
+	LacksTerminal bool           // it has failed for want of a terminal
+	TeachUntil    bool           // its window passed, and until would have cut that short
+	Place         Place
+	Blocked       []string // hosts that isolation has refused
+
 	NothingNew bool
 	Outputs    []Output
 	NoMatch    bool // of grep
+}
+
+// A Place is what has become of a kept state.
+type Place struct {
+	Dir     string // where the next command starts, if that has changed
+	Lost    string // the folder that is gone
+	NotKept bool   // the command has left no state
 }
 
 // A Selection says which part of a stream an [Output] shows.
@@ -38,6 +51,9 @@ const (
 	LastLines                  // again, since nothing is new
 	Page                       // from From up to Next
 	Matches                    // of grep, up to Next
+	Start                      // all up to Next, and a note on the rest
+	Drawn                      // what is new, as a terminal leaves it
+	Screen                     // all that a terminal shows
 )
 
 // An Output is a part of one stream.
@@ -95,10 +111,12 @@ func (w Wording) Run(status protocol.Status, run Run) protocol.Result {
 	if run.CutTo > 0 {
 		text.addf("[max_bytes was cut to %d, the maximum]", run.CutTo)
 	}
-	if run.FollowUp {
+	text.addSurroundings(run)
+	if run.FollowUp && run.Activity == shell.Busy {
 		text.addf("[follow it with wait_until or read_command_tail; end it with stop_command or kill -- -%s]",
 			w.processGroup(run.Group))
 	}
+	text.addIf(run.TeachUntil, `[this call waited for its whole window; with until="REGEX" it returns as soon as a line matches]`)
 	text.addIf(run.URLs != nil, "Local URLs: "+strings.Join(run.URLs, " "))
 	text.addIf(run.NothingNew, "[no new output]")
 	for _, output := range run.Outputs {
@@ -106,7 +124,29 @@ func (w Wording) Run(status protocol.Status, run Run) protocol.Result {
 	}
 	text.addIf(run.NoMatch, "[no line matches]")
 	_, code := Outcome(run.State)
-	return protocol.Result{Status: status, RunID: run.ID, ExitCode: code, Text: strings.TrimSuffix(text.String(), "\n")}
+	return protocol.Result{
+		Status: status, RunID: run.ID, ExitCode: code, Text: strings.TrimSuffix(text.String(), "\n"),
+		WaitingForInput: run.State.Live && run.Activity != shell.Busy && run.Activity != shell.Unread,
+	}
+}
+
+const waitsForInput = "[it is waiting for input; answer with send_input]"
+
+var activities = map[shell.Activity]string{
+	shell.Reading: waitsForInput, shell.Watching: waitsForInput,
+	shell.Unread: `[it has not read the input yet; keys="ctrl-c" interrupts it]`,
+	shell.Opaque: "[its output has paused, so it may be waiting for input (the system does not tell); answer with send_input]",
+}
+
+func (l *lines) addSurroundings(run Run) {
+	l.addIf(run.State.Live, activities[run.Activity])
+	l.addIf(run.LacksTerminal, `[it seems to need a terminal; run it with tty="true", and answer with send_input]`)
+	l.addIf(run.Place.Lost != "", "[the folder "+run.Place.Lost+" no longer exists]")
+	l.addIf(run.Place.Dir != "", "[the folder is now "+run.Place.Dir+"]")
+	l.addIf(run.Place.NotKept, "[its folder and variables were not kept; the earlier ones hold]")
+	for _, host := range run.Blocked {
+		l.addf("[%s was blocked; the user can allow it with --allow-host %s]", host, host)
+	}
 }
 
 func (l *lines) addOutput(o Output) {
@@ -117,6 +157,10 @@ func (l *lines) addOutput(o Output) {
 	case o.Selection == Page:
 		l.add(o.Skipped)
 		l.addf("--%s offset=%d returned=%d next=%d more=%t--", o.Stream, o.From, o.Next-o.From, o.Next, o.Next < o.Size)
+	case o.Selection == Screen:
+		l.addf("--%s, the screen--", o.Stream)
+	case o.Selection == Drawn:
+		l.addf("--%s, the new lines on the terminal--", o.Stream)
 	case o.Selection == LastLines:
 		l.addf("--%s %d bytes, the last lines--", o.Stream, o.Size)
 	case o.From > 0:
@@ -125,6 +169,9 @@ func (l *lines) addOutput(o Output) {
 		l.addf("--%s %d bytes--", o.Stream, o.Size)
 	}
 	l.add(o.Text)
+	if o.Selection == Start && o.Next < o.Size {
+		l.addf(`[go on with read_command_tail and offset="%d"]`, o.Next)
+	}
 }
 
 func (l *lines) addMatches(o Output) {

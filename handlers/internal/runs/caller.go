@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/state"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/shell"
 	"github.com/tagrun/tagrun/validator"
 )
 
@@ -31,13 +34,17 @@ func (t *Table) Caller(turn *Turn, callID int) Caller { return Caller{t, turn, c
 // A Command is a script for bash, and when its call returns.
 type Command struct {
 	Script  string
-	Dir     string        // as a model writes it; "" is the workspace
+	Dir     string        // as a model writes it; "" is the workspace, or the kept folder
 	Timeout time.Duration // kills it and all that it started; 0 for never
 
 	Window time.Duration  // the call returns after this long, and the command goes on
 	Until  *regexp.Regexp // if set, it returns as soon as a line matches
 	// Background says that the command is meant to outlast its call.
 	Background bool
+	// Terminal runs it on one. The call then also returns when it waits for input.
+	Terminal bool
+	// MaxBytes is how much a result shows of each stream; 0 for the default.
+	MaxBytes int
 }
 
 // markdownCode matches a fenced block or a code span.
@@ -45,6 +52,10 @@ var markdownCode = regexp.MustCompile("^\\s*(```|`[^`]*`\\s*$)")
 
 // Check says why a command may not run: a [report.Refusal] if the policy forbids it.
 func (c Caller) Check(command Command) error {
+	return c.table.check(command, c.table.placeFor(command))
+}
+
+func (t *Table) check(command Command, p place) error {
 	switch script := command.Script; {
 	case strings.TrimSpace(script) == "":
 		return errors.New("the command is empty")
@@ -56,14 +67,20 @@ func (c Caller) Check(command Command) error {
 	case markdownCode.MatchString(script):
 		return errors.New("the command is wrapped in backticks, so bash would run what it prints; leave the Markdown out")
 	}
-	config := &c.table.config
-	dir := config.Absolute(command.Dir)
-	if info, err := os.Stat(dir); err != nil {
+	if info, err := t.config.Shell.Stat(p.dir); err != nil {
 		return fmt.Errorf("cwd=%.200q does not exist or cannot be entered: %w", cmp.Or(command.Dir, "."), errors.Unwrap(err))
 	} else if !info.IsDir() {
 		return fmt.Errorf("cwd=%.200q is not a folder", command.Dir)
 	}
-	verdict := config.Policy.Check(command.Script, validator.Scope{Dir: dir, Env: config.Env, HostPID: os.Getpid()})
+	return refusalOf(t.config.Policy.Check(command.Script, t.scopeOf(p)))
+}
+
+// Parts returns all in a command that does more than read.
+func (c Caller) Parts(command Command) []validator.Part {
+	return validator.Parts(command.Script, c.table.scopeOf(c.table.placeFor(command)))
+}
+
+func refusalOf(verdict validator.Verdict) error {
 	if !verdict.Allowed() {
 		return report.Refusal(fmt.Sprintf("%s: %s. No part of the command ran. %s",
 			verdict.Rule, verdict.Reason, verdict.Advice))
@@ -73,21 +90,56 @@ func (c Caller) Check(command Command) error {
 
 // Execute checks a command, starts it and waits for its window. The end of the
 // context kills it. The error says why nothing was started.
-func (c Caller) Execute(ctx context.Context, command Command) (protocol.Result, error) {
-	if err := c.Check(command); err != nil {
+func (c Caller) Execute(ctx context.Context, command Command) (_ protocol.Result, err error) {
+	t, p := c.table, c.table.placeFor(command)
+	if err := t.check(command, p); err != nil {
 		return protocol.Result{}, err
 	}
-	run, err := c.table.add(func(id string) (*Run, error) { return start(&c.table.config, id, c.callID, command) })
+	launch := t.config.launchFor(command, p)
+	var carrier *state.Carrier
+	if t.config.KeepState {
+		if launch.Script, carrier, err = p.Carry(command.Script); err != nil {
+			return protocol.Result{}, err
+		}
+		defer carrier.File.Close()
+		launch.Files = []*os.File{carrier.File}
+	}
+	run, err := t.add(func(id string) (*Run, error) {
+		run := &Run{config: &t.config, id: id, callID: c.callID, scope: t.scopeOf(p)}
+		return run, run.start(command, launch)
+	})
 	if err != nil {
 		return protocol.Result{}, err
 	}
 	c.turn.started = append(liveAmong(c.turn.started), run)
-	result := run.awaitWindow(ctx, command)
-	if result.Status == protocol.Running && !command.Background && command.Until == nil {
+	defer close(run.returned)
+	s, status := run.awaitWindow(ctx, command)
+	if carrier != nil && !command.Background {
+		s.Place = t.adopt(p, command, carrier, s.State)
+	}
+	if status == protocol.Running && !command.Background && command.Until == nil && s.Activity == shell.Busy {
 		c.turn.overdue = run
 	}
-	return result, nil
+	return s.result(status), nil
 }
+
+// terminalEnv lets programs draw and ask. Pagers and editors stay off.
+var terminalEnv = []string{"TERM=xterm-256color", "GIT_TERMINAL_PROMPT=1"}
+
+func (c *Config) launchFor(command Command, p place) shell.Command {
+	env := append(slices.Clip(p.Env), "PWD="+p.dir)
+	if command.Terminal {
+		env = append(env, terminalEnv...)
+	}
+	return shell.Command{
+		Script: command.Script, Dir: p.dir, Env: env, Timeout: command.Timeout, Terminal: command.Terminal,
+		Old: c.Alias.Real, New: c.Alias.Shown,
+	}
+}
+
+// Helper returns a shell for a program of a tool's own that has to reach what commands
+// serve, as a browser does. The caller closes it.
+func (c Caller) Helper() *shell.Shell { return c.table.config.Shell.Sibling() }
 
 // Find returns a run by its id. It takes "last" and "" for the newest.
 func (c Caller) Find(id string) (*Run, error) { return c.table.find(id) }

@@ -2,19 +2,14 @@ package runs
 
 import (
 	"context"
-	"net"
-	"os"
-	"strconv"
 	"time"
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/shell"
 )
 
-const (
-	// No event tells of a new listener, so a port is tried again and again.
-	portInterval = 25 * time.Millisecond
-	dialTimeout  = 250 * time.Millisecond
-)
+// No event tells of a new listener, so a port is tried again and again.
+const portInterval = 25 * time.Millisecond
 
 // A condition can be asked at any time; changed says when to ask again.
 type condition struct {
@@ -69,30 +64,22 @@ func pause(ctx context.Context, d time.Duration) {
 	<-ctx.Done()
 }
 
-func portOpen(port int) condition {
-	accepts := func(host string) bool {
-		conn, err := net.DialTimeout("tcp", net.JoinHostPort(host, strconv.Itoa(port)), dialTimeout)
-		if err == nil {
-			conn.Close()
-		}
-		return err == nil
-	}
+func portOpen(commands *shell.Shell, port int) condition {
 	return condition{
 		report.Condition{Port: port},
-		func() bool { return accepts("127.0.0.1") || accepts("::1") },
+		func() bool { return commands.Accepts(port) },
 		func(ctx context.Context) { pause(ctx, portInterval) },
 	}
 }
 
-func fileExists(name, path string) condition {
-	return condition{
-		report.Condition{File: name},
-		func() bool { return exists(path) },
-		func(ctx context.Context) { awaitCreation(ctx, path) },
+func fileExists(commands *shell.Shell, name, path string) condition {
+	changed := func(ctx context.Context) { awaitCreation(ctx, path) }
+	if commands.Isolated() { // its /tmp is not ours to watch
+		changed = func(ctx context.Context) { pause(ctx, portInterval) }
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	holds := func() bool {
+		_, err := commands.Stat(path)
+		return err == nil
+	}
+	return condition{report.Condition{File: name}, holds, changed}
 }

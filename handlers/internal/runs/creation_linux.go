@@ -33,3 +33,8 @@ func awaitCreation(ctx context.Context, path string) {
 	defer context.AfterFunc(ctx, func() { events.SetDeadline(time.Now()) })()
 	events.Read(make([]byte, unix.SizeofInotifyEvent+unix.NAME_MAX+1))
 }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

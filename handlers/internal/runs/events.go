@@ -18,7 +18,6 @@ const (
 // emitEvents turns output into events, and tells of an end that no result did.
 // It reads what the streams keep, so the command never waits for it.
 func (r *Run) emitEvents() {
-	defer close(r.finished)
 	var sizes [2]int64
 	for r.config.Emit != nil && !r.config.OutputWithResults && !isClosed(r.process.Done()) {
 		select {

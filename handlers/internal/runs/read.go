@@ -51,10 +51,11 @@ func (r *Run) Check(reading Reading) error {
 func (r *Run) Read(ctx context.Context, reading Reading) protocol.Result {
 	streams, offset := reading.streams(), reading.offset()
 	s := r.snapshot()
+	s.addActivity()
 	limit := s.budget(reading.MaxBytes)
 	switch {
 	case reading.Grep != nil:
-		s.addMatches(ctx, streams, reading.Grep, offset, cmp.Or(limit, view.PreviewSize))
+		s.addMatches(ctx, streams, reading.Grep, offset, cmp.Or(limit, r.config.PreviewBytes))
 		if ctx.Err() != nil {
 			s.Outputs, s.NoMatch = nil, false // the search is not complete
 			return s.result(protocol.Canceled)
@@ -62,7 +63,7 @@ func (r *Run) Read(ctx context.Context, reading Reading) protocol.Result {
 	case reading.Offset != nil:
 		s.addPage(streams[0], offset, cmp.Or(limit, DefaultPage))
 	default:
-		s.addLatest(streams, cmp.Or(limit, view.PreviewSize))
+		s.addLatest(streams, cmp.Or(limit, r.config.PreviewBytes))
 	}
 	return s.result(protocol.OK)
 }
@@ -79,7 +80,11 @@ func (s *snapshot) addLatest(streams []int, limit int) {
 	if s.addUnseen(streams, func(v *view.View, from int64) string { return v.Tail(from, limit) }) {
 		return
 	}
-	s.NothingNew = true
+	if s.NothingNew = true; s.run.terminal != nil && s.run.terminal.screen.IsFull() {
+		picture, _ := s.drawnOutput(0)
+		s.add(stdout, picture)
+		return
+	}
 	for _, stream := range streams {
 		if v := s.views[stream]; v.Size > 0 {
 			s.add(stream, report.Output{Selection: report.LastLines, Text: v.Tail(0, min(limit, lastLinesSize))})

@@ -1,8 +1,9 @@
 package runs
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/shell"
+	"github.com/tagrun/tagrun/validator"
 )
 
 const (
@@ -30,11 +32,14 @@ var (
 
 // A Run is a command as the model knows it. It is safe for concurrent use.
 type Run struct {
-	config  *Config
-	id      string
-	callID  int // of the call that started it
-	command string
-	process *shell.Run
+	config   *Config
+	id       string
+	callID   int // of the call that started it
+	command  string
+	scope    validator.Scope // that it started in
+	budget   int             // for a preview of each stream
+	process  *shell.Run
+	terminal *terminal // nil without one
 
 	returned chan struct{} // closed when that call has its result
 	outlived bool          // it was still live then; set before returned is closed
@@ -54,23 +59,29 @@ type knowledge struct {
 	ended  bool     // all its processes have
 }
 
-func start(config *Config, id string, callID int, command Command) (*Run, error) {
-	dir := config.Absolute(command.Dir)
-	process, err := config.Shell.Start(shell.Command{
-		Script: command.Script, Dir: dir, Env: append(slices.Clip(config.Env), "PWD="+dir), Timeout: command.Timeout,
-		Old: config.Alias.Real, New: config.Alias.Shown,
-	})
-	if err != nil {
-		return nil, err
+func (r *Run) start(command Command, launch shell.Command) (err error) {
+	if r.process, err = r.config.Shell.Start(launch); err != nil {
+		return err
 	}
-	run := &Run{
-		config: config, id: id, callID: callID, process: process,
-		command:  strings.Clone(command.Script), // which frees the parser's window
-		returned: make(chan struct{}), finished: make(chan struct{}),
+	r.command = strings.Clone(command.Script) // which frees the parser's window
+	r.budget = min(cmp.Or(command.MaxBytes, r.config.PreviewBytes), MaxPage)
+	r.returned, r.finished = make(chan struct{}), make(chan struct{})
+	if command.Terminal {
+		r.openTerminal()
 	}
-	go run.emitEvents()
-	return run, nil
+	go func() {
+		defer close(r.finished)
+		var following sync.WaitGroup
+		if r.terminal != nil {
+			following.Go(r.followTerminal)
+		}
+		r.emitEvents()
+		following.Wait()
+	}()
+	return nil
 }
+
+func (r *Run) preview(v *view.View, from int64) string { return v.Preview(from, r.budget) }
 
 func (r *Run) streams() [2]*shell.Stream { return [2]*shell.Stream{r.process.Stdout, r.process.Stderr} }
 
@@ -99,21 +110,10 @@ func (r *Run) statusLine() string { return r.config.Wording.StatusLine(r.id, r.p
 func (r *Run) String() string { return r.statusLine() + " $ " + r.title() }
 
 // awaitWindow is the rest of the call that started the run.
-func (r *Run) awaitWindow(ctx context.Context, command Command) protocol.Result {
-	defer close(r.returned)
+func (r *Run) awaitWindow(ctx context.Context, command Command) (*snapshot, protocol.Status) {
 	window, stop := context.WithTimeout(ctx, command.Window)
 	defer stop()
-	matched := false
-	if command.Until == nil {
-		awaitClosed(window, r.process.Exited())
-	} else {
-		// Unlike the shell's exit, this waits for children too: the line may be theirs.
-		search := r.search(window, command.Until)
-		awaitClosed(window, search.over)
-		if matched = isClosed(search.matched); matched {
-			r.linger(ctx)
-		}
-	}
+	matched, activity := r.await(ctx, window, command.Until, searchStart{})
 	canceled := ctx.Err() != nil && r.process.State().Live
 	if canceled {
 		r.process.Kill(canceledReason)
@@ -123,15 +123,52 @@ func (r *Run) awaitWindow(ctx context.Context, command Command) protocol.Result 
 	}
 
 	s := r.snapshot()
+	status, _ := report.Outcome(s.State)
 	r.outlived = s.State.Live
 	s.Command, s.Unmatched = view.Cut(r.shownCommand(), maxEcho), command.Until != nil && !matched
+	s.Activity, s.LacksTerminal = activity, s.lacksTerminal()
+	s.TeachUntil = status == protocol.Running && command.Background && command.Until == nil && window.Err() != nil
+	s.budget(command.MaxBytes)
 	s.addFollowUp()
-	s.addUnseen(bothStreams, (*view.View).Preview)
-	if canceled {
-		return s.result(protocol.Canceled)
+	if status == protocol.OK && !view.Fits(int(s.views[stdout].Size), r.budget) && onlyShows(command.Script) {
+		s.addStart(min(cmp.Or(command.MaxBytes, max(wholeSize, r.budget)), MaxPage))
 	}
-	status, _ := report.Outcome(s.State)
-	return s.result(status)
+	if s.addUnseen(bothStreams, r.preview); canceled {
+		status = protocol.Canceled
+	}
+	return s, status
+}
+
+// await returns when the shell exits, a line matches, the run waits for input, or the window ends.
+func (r *Run) await(ctx, window context.Context, until *regexp.Regexp, start searchStart) (matched bool, activity shell.Activity) {
+	waiting, stop := context.WithCancel(window)
+	defer stop()
+	over, found := r.process.Exited(), (<-chan struct{})(nil)
+	if until != nil {
+		// Unlike the shell's exit, this waits for children too: the line may be theirs.
+		search := r.search(waiting, until, start)
+		over, found = search.over, search.matched
+	}
+	if r.terminal == nil {
+		awaitClosed(waiting, over)
+	} else {
+		go func() {
+			awaitClosed(waiting, over)
+			stop()
+		}()
+		if activity = r.awaitReader(waiting, until != nil); activity == shell.Busy {
+			<-waiting.Done()
+		} else if until != nil {
+			pause(waiting, 2*lineEndQuiet) // the prompt itself may be the line
+		}
+	}
+	if matched = isClosed(found); matched {
+		r.linger(ctx)
+	}
+	if matched && r.terminal != nil && activity == shell.Busy {
+		activity = r.waitsNow()
+	}
+	return matched, activity
 }
 
 // linger gives a run a moment after a matching line, so that a result does not
@@ -149,7 +186,7 @@ func (r *Run) Stop() protocol.Result {
 	<-r.process.Done()
 	s := r.snapshot()
 	s.WasOver = !wasLive
-	s.addUnseen(bothStreams, (*view.View).Preview)
+	s.addUnseen(bothStreams, r.preview)
 	if s.State.Survivors != nil {
 		return s.result(protocol.Failed)
 	}

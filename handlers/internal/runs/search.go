@@ -27,7 +27,7 @@ type search struct {
 }
 
 // search returns at once, however much there is to read. It ends with the context.
-func (r *Run) search(ctx context.Context, pattern *regexp.Regexp) search {
+func (r *Run) search(ctx context.Context, pattern *regexp.Regexp, start searchStart) search {
 	s := search{matched: make(chan struct{}), over: make(chan struct{})}
 	ctx, stop := context.WithCancel(ctx)
 	found := sync.OnceFunc(func() {
@@ -36,7 +36,7 @@ func (r *Run) search(ctx context.Context, pattern *regexp.Regexp) search {
 	})
 	var followers sync.WaitGroup
 	for _, stream := range r.streams() {
-		followers.Go(func() { r.searchStream(ctx, stream, view.NewMatcher(ctx, pattern, r.config.Alias), found) })
+		followers.Go(func() { r.searchStream(ctx, stream, view.NewMatcher(ctx, pattern, r.config.Alias), start, found) })
 	}
 	go func() {
 		followers.Wait()
@@ -46,10 +46,10 @@ func (r *Run) search(ctx context.Context, pattern *regexp.Regexp) search {
 	return s
 }
 
-func (r *Run) searchStream(ctx context.Context, stream *shell.Stream, matcher *view.Matcher, found func()) {
+func (r *Run) searchStream(ctx context.Context, stream *shell.Stream, matcher *view.Matcher, start searchStart, found func()) {
 	var candidateEnd atomic.Int64 // of an unfinished line that matches if it is whole; else 0
 	newCandidate := make(chan struct{}, 1)
-	unfollow := stream.Follow(func(offset int64, data []byte) {
+	unfollow := stream.Follow(start.filter(func(offset int64, data []byte) {
 		switch matcher.Feed(offset, data) {
 		case view.Matched:
 			found()
@@ -60,7 +60,7 @@ func (r *Run) searchStream(ctx context.Context, stream *shell.Stream, matcher *v
 			default:
 			}
 		}
-	})
+	}))
 	defer unfollow()
 	isLast := func(end int64) bool { return end > 0 && end == stream.Size() }
 	var quiet <-chan time.Time

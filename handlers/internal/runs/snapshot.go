@@ -47,11 +47,25 @@ func (s *snapshot) addUnseen(streams []int, show func(v *view.View, from int64) 
 	for _, stream := range streams {
 		v := s.views[stream]
 		if from := s.markSeen(stream); from < v.Size {
-			s.add(stream, report.Output{Selection: report.Unseen, From: from, Text: show(v, from)})
+			output, isDrawn := report.Output{}, false
+			if s.run.terminal != nil {
+				output, isDrawn = s.drawnOutput(from)
+			}
+			if !isDrawn {
+				output = report.Output{Selection: report.Unseen, From: from, Text: show(v, from)}
+			}
+			s.add(stream, output)
 			some = true
 		}
 	}
 	return some
+}
+
+// addStart shows stdout from its start, with one cut at most.
+func (s *snapshot) addStart(limit int) {
+	if text, next, isText := s.views[stdout].Start(limit); isText && s.markSeen(stdout) == 0 {
+		s.add(stdout, report.Output{Selection: report.Start, Text: text, Next: next})
+	}
 }
 
 // markSeen returns how much of the stream the model had seen before.
@@ -65,5 +79,6 @@ func (s *snapshot) markSeen(stream int) int64 {
 
 func (s *snapshot) result(status protocol.Status) protocol.Result {
 	s.run.catchUp()
+	s.Blocked = s.run.config.Shell.Blocked()
 	return s.run.config.Wording.Run(status, s.Run)
 }

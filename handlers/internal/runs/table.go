@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/state"
 	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/shell"
@@ -28,9 +30,13 @@ const (
 
 // Config is what all runs of a session share.
 type Config struct {
-	Shell  *shell.Shell
-	Env    []string
-	Policy validator.Policy
+	Shell     *shell.Shell
+	Workspace string
+	Env       []string
+	// KeepState carries the folder, variables and functions from one foreground command to the next.
+	KeepState    bool
+	PreviewBytes int
+	Policy       validator.Policy
 	// Absolute resolves a path as a model writes it.
 	Absolute func(path string) string
 
@@ -50,6 +56,7 @@ type Config struct {
 // for concurrent use.
 type Table struct {
 	config Config
+	kept   atomic.Pointer[state.State]
 
 	mu      sync.Mutex
 	runs    []*Run // oldest first
@@ -57,7 +64,11 @@ type Table struct {
 }
 
 // NewTable returns an empty table, which from now on owns the shell.
-func NewTable(config Config) *Table { return &Table{config: config} }
+func NewTable(config Config) *Table {
+	t := &Table{config: config}
+	t.kept.Store(&state.State{Dir: config.Workspace, Env: config.Env})
+	return t
+}
 
 // add starts a run, unless too many are live.
 func (t *Table) add(start func(id string) (*Run, error)) (*Run, error) {

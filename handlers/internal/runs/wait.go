@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tagrun/tagrun/handlers/internal/report"
-	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 )
 
@@ -59,7 +58,8 @@ func (c Caller) Wait(ctx context.Context, wait Wait) protocol.Result {
 	}
 	s := wait.Run.snapshot()
 	s.addFollowUp()
-	s.NothingNew = !s.addUnseen(bothStreams, (*view.View).Preview)
+	s.addActivity()
+	s.NothingNew = !s.addUnseen(bothStreams, wait.Run.preview)
 	result := s.result(waited.Status)
 	result.Text = report.Join(waited.Text, result.Text)
 	return result
@@ -72,7 +72,7 @@ func (w Wait) conditions(ctx context.Context, config *Config) (all []condition, 
 		hopeless = w.Run.process.Done()
 	}
 	if w.Run != nil && w.Until != nil {
-		search, searched := w.Run.search(ctx, w.Until), make(chan struct{})
+		search, searched := w.Run.search(ctx, w.Until, searchStart{}), make(chan struct{})
 		go func() {
 			<-search.over
 			awaitClosed(ctx, w.Run.process.Done())
@@ -81,10 +81,10 @@ func (w Wait) conditions(ctx context.Context, config *Config) (all []condition, 
 		all, hopeless = append(all, closing(report.Condition{Line: w.Until.String()}, search.matched)), searched
 	}
 	if w.Port != 0 {
-		all = append(all, portOpen(w.Port))
+		all = append(all, portOpen(config.Shell, w.Port))
 	}
 	if w.File != "" {
-		all = append(all, fileExists(w.File, config.Absolute(w.File)))
+		all = append(all, fileExists(config.Shell, w.File, config.Absolute(w.File)))
 	}
 	if w.Run == nil || all != nil {
 		return all, hopeless

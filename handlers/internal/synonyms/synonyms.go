@@ -84,7 +84,7 @@ func respell(call protocol.Call, attr protocol.Attr) ([]protocol.Attr, error) {
 		return nil, errors.New("is not a number of lines")
 	}
 	for ours, others := range parameters[call.Tool] {
-		isBody := ours == "command" || ours == "content"
+		isBody := ours == "command" || ours == "content" || ours == "text"
 		if slices.Contains(others, attr.Name) && !(isBody && (call.Body != "" || has(call.Attrs, ours))) {
 			return one(ours, attr.Value)
 		}

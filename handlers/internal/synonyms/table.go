@@ -52,6 +52,7 @@ var parameters = map[string]map[string][]string{
 	"execute_command": {
 		"command":         {"cmd", "script"},
 		"cwd":             {"workdir", "work_dir", "working_dir", "working_directory", "workingdirectory", "dir", "directory"},
+		"tty":             {"pty", "interactive"},
 		"background":      {"run_in_background", "is_background", "in_background"},
 		"timeout_seconds": {"timeout_sec", "timeout_secs", "timeout_s", "timeoutseconds"},
 	},
@@ -68,8 +69,9 @@ var parameters = map[string]map[string][]string{
 		"new":  {"new_str", "new_string", "newstring", "new_text", "newtext"},
 		"all":  {"replace_all", "replaceall"},
 	},
-	"undo_edit": {"path": pathNames},
-	Thought:     {"thought": {"text", "content"}},
+	"send_input": {"text": {"input", "chars"}, "keys": {"key"}},
+	"undo_edit":  {"path": pathNames},
+	Thought:      {"thought": {"text", "content"}},
 }
 
 // Strangers are other hosts' tools, with the nearest way to do each here.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // PreviewSize bounds what a model sees of one stream, notes included.
@@ -31,8 +32,8 @@ type piece struct {
 
 // Preview returns the output from an offset on, whole if it is short, and
 // otherwise its start, its end and the lines that explain a failure.
-func (v *View) Preview(from int64) string {
-	if text, ok := v.whole(from, PreviewSize); ok {
+func (v *View) Preview(from int64, budget int) string {
+	if text, ok := v.whole(from, budget+slack); ok {
 		return text
 	}
 	if v.mostlyBinary(from) {
@@ -51,6 +52,44 @@ func (v *View) Preview(from int64) string {
 	for s.extend(&tail, 200)+s.extend(&head, 100) > 0 {
 	}
 	return s.render()
+}
+
+// slack is how far output may pass its budget and still be shown whole.
+const slack = 256
+
+// Fits reports whether output of a size is shown whole.
+func Fits(size, budget int) bool { return size <= budget+slack }
+
+// Start returns the whole lines that fit in limit bytes, and then a note on the rest,
+// which begins at next. It is not for binary data.
+func (v *View) Start(limit int) (text string, next int64, isText bool) {
+	if v.mostlyBinary(0) {
+		return "", 0, false
+	}
+	if text, ok := v.whole(0, limit+slack); ok {
+		return text, v.Size, true
+	}
+	_, data := v.chunk(0, limit)
+	if end := bytes.LastIndexByte(data, '\n') + 1; end > len(data)/2 {
+		data = data[:end]
+	} else if bytes.IndexByte(data[end:], '\r') >= 0 {
+		return "", 0, false // a progress bar, of which only the end matters
+	}
+	next = int64(len(data))
+	return strings.TrimSuffix(v.clean(0, next), "\n") + "\n" + v.Omission(next, v.Size), next, true
+}
+
+// FromLineStart returns the raw, masked output from the start of the line that holds
+// an offset, if there are at most limit bytes after that offset.
+func (v *View) FromLineStart(offset int64, limit int) (text string, ok bool) {
+	if v.Size-offset > int64(limit) {
+		return "", false
+	}
+	start, data := v.around(offset, offset-contextWindow, v.Size)
+	if start > offset || start+int64(len(data)) < v.Size {
+		return "", false
+	}
+	return v.masked(start+int64(bytes.LastIndexByte(data[:offset-start], '\n')+1), v.Size), true
 }
 
 // Tail returns the newest part of the output after an offset, in limit bytes.

@@ -77,7 +77,7 @@ func TestRealLogsShowTheirCause(t *testing.T) {
 				both := ""
 				for _, stream := range []string{".stdout", ".stderr"} {
 					data, _ := os.ReadFile(filepath.Join(filepath.Dir(index), log.Name+stream))
-					preview := viewOf(string(data)).Preview(0)
+					preview := viewOf(string(data)).Preview(0, PreviewSize)
 					checkPreview(t, preview)
 					both += preview
 				}
@@ -115,7 +115,7 @@ func TestPreviewShapes(t *testing.T) {
 		"whole at the limit":   {output: strings.Repeat("x", PreviewSize), notSeen: "omitted"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			preview := viewOf(c.output).Preview(0)
+			preview := viewOf(c.output).Preview(0, PreviewSize)
 			checkPreview(t, preview, c.see...)
 			if c.notSeen != "" && strings.Contains(preview, c.notSeen) {
 				t.Errorf("%q shows in:\n%s", c.notSeen, preview)
@@ -131,11 +131,11 @@ func TestTextAroundBinaryDataStays(t *testing.T) {
 			v := viewOf(headers + strings.Repeat("\x00", size) + last)
 			want := fmt.Sprintf("HTTP/1.1 404 Not Found\n\n[%d bytes of binary data, starting 00 00 00 00]\n%s", size, Clean(last))
 			_, _, page := v.Page(0, 1<<20)
-			if preview := v.Preview(0); preview != want || page != want {
+			if preview := v.Preview(0, PreviewSize); preview != want || page != want {
 				t.Errorf("got the preview %q and the page %q, want %q", preview, page, want)
 			}
 			afterLog := viewOf(numbered("step %d\n", 0, 90_000) + strings.Repeat("\x00", size) + last)
-			for _, got := range []string{v.Tail(0, 500), afterLog.Preview(0)} {
+			for _, got := range []string{v.Tail(0, 500), afterLog.Preview(0, PreviewSize)} {
 				if !strings.HasSuffix(got, "]\n"+Clean(last)) {
 					t.Errorf("%q is missing from the end of %q", last, got)
 				}
@@ -158,7 +158,7 @@ func TestNotesAccountForEveryByte(t *testing.T) {
 		if random.IntN(2) == 0 {
 			source.lostFrom, source.lostTo = source.Size()/3, source.Size()-source.Size()/9
 		}
-		preview := Of(source, new(secrets.Set), false).Preview(0)
+		preview := Of(source, new(secrets.Set), false).Preview(0, PreviewSize)
 		checkPreview(t, preview)
 		at := 0
 		notes := notePattern.FindAllStringSubmatch(preview, -1)
@@ -214,10 +214,10 @@ func TestNoCutRevealsASecret(t *testing.T) {
 		_, _, second := v.Page(next, 100)
 		check("paging", first+second)
 		check("a tail", v.Tail(0, cut))
-		check("a stream that is still written", Of(gapped{data: data[:cut]}, set, true).Preview(0))
+		check("a stream that is still written", Of(gapped{data: data[:cut]}, set, true).Preview(0, PreviewSize))
 	}
-	check("a gap", Of(gapped{data, 7, 11}, set, false).Preview(0))
-	check("colour", Of(gapped{data: []byte(value[:4] + "\x1b[31m" + value[4:])}, set, false).Preview(0))
+	check("a gap", Of(gapped{data, 7, 11}, set, false).Preview(0, PreviewSize))
+	check("colour", Of(gapped{data: []byte(value[:4] + "\x1b[31m" + value[4:])}, set, false).Preview(0, PreviewSize))
 }
 
 func TestLiteralsRuleOutNoMatch(t *testing.T) {
@@ -322,7 +322,7 @@ func BenchmarkPreview(b *testing.B) {
 		b.Run(shape.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				Of(source, new(secrets.Set), false).Preview(0)
+				Of(source, new(secrets.Set), false).Preview(0, PreviewSize)
 			}
 		})
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -23,10 +25,21 @@ type Workspace struct {
 	home string // what ~ stands for; "" if unknown
 
 	history history
+
+	confined         bool
+	hidden, readOnly []string // absolute
 }
 
 // New takes a folder's real path.
 func New(dir, home string) *Workspace { return &Workspace{dir: dir, home: home} }
+
+// Confine closes to file tools what isolation closes to commands. It comes before any other use.
+func Confine(w *Workspace, hidden, readOnly []string) {
+	w.confined, w.hidden, w.readOnly = true, hidden, readOnly
+}
+
+// gitControl matches the files through which git runs commands.
+var gitControl = regexp.MustCompile(`(?i)(^|/)\.git(/(modules|worktrees)/.+)?/(hooks(/|$)|config(\.worktree)?$|commondir$)|(^|/)\.git$`)
 
 // Absolute resolves a path as a model writes it. It may lie outside.
 func (w *Workspace) Absolute(path string) string {
@@ -49,6 +62,10 @@ func (w *Workspace) Locate(path string) (name string, err error) {
 	name, err = filepath.Rel(w.dir, followLinks(w.Absolute(path), maxLinks))
 	if err != nil || !filepath.IsLocal(name) {
 		return "", report.Refusal(fmt.Sprintf("%.200q leads outside the workspace. Use a path inside it.", path))
+	}
+	real := filepath.Join(w.dir, name) + "/"
+	if slices.ContainsFunc(w.hidden, func(hidden string) bool { return strings.HasPrefix(real, hidden+"/") }) {
+		return "", report.Refusal(fmt.Sprintf("%.200q is hidden from this session.", path))
 	}
 	return name, nil
 }

@@ -2,6 +2,7 @@ package kept
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,13 +12,16 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
+	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/validator"
 )
 
 // HostCommand is the subcommand that becomes a session's host.
@@ -29,27 +33,49 @@ const connectPatience = 15 * time.Second
 type Client struct {
 	Flags Flags // the session's
 
+	place   *os.File // in the queue
 	conn    net.Conn
 	events  *json.Decoder
 	sending sync.Mutex
 }
 
-// Connect joins the session in dir, and starts it with the given flags if
-// there is none. It waits for the client before it.
-func Connect(ctx context.Context, dir string, flags Flags) (*Client, error) {
+// Connect joins the session in dir, and waits for the clients before it. If there
+// is none, it starts one with the flags that start returns. Those of a session that
+// ended without a stop are handed to start, or else nil.
+func Connect(ctx context.Context, dir string, start func(orphaned Flags) Flags) (_ *Client, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	if err := checkFolder(dir); err != nil {
 		return nil, err
 	}
+	place, hadSession, err := queueUp(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			place.Close()
+		}
+	}()
+	var flags Flags
 	for deadline := time.Now().Add(connectPatience); ctx.Err() == nil; {
 		client, _, err := greet(ctx, dir, hello{Version: wireVersion})
+		if err == nil {
+			client.place = place
+		}
 		if err == nil || errors.Is(err, errVersion) || time.Now().After(deadline) {
 			return client, err
 		}
+		if orphaned, err := savedFlags(dir); err != nil {
+			return nil, err
+		} else if orphaned == nil && hadSession {
+			return nil, errors.New("the kept session was stopped while this turn waited, so nothing was run")
+		} else if flags == nil {
+			flags = start(orphaned)
+		}
 		if err := startHost(dir, flags); errors.Is(err, errTaken) {
-			time.Sleep(10 * time.Millisecond) // it is just starting, or just ending
+			time.Sleep(queueInterval) // it is just ending
 		} else if err != nil {
 			return nil, err
 		}
@@ -123,7 +149,10 @@ func keepDescriptorsFromChildren() {
 }
 
 // Close gives up the floor.
-func (c *Client) Close() { c.conn.Close() }
+func (c *Client) Close() {
+	c.conn.Close()
+	c.place.Close()
+}
 
 func (c *Client) send(request serve.Request) error {
 	c.sending.Lock()
@@ -137,7 +166,7 @@ func (c *Client) Write(p []byte) (int, error) {
 }
 
 // Turn runs input as one live turn. If the context ends, the turn is canceled.
-func (c *Client) Turn(ctx context.Context, input io.Reader, observe func(protocol.Event), approve func(context.Context, protocol.Call) bool) error {
+func (c *Client) Turn(ctx context.Context, input io.Reader, observe func(protocol.Event), decide func(context.Context, handlers.Question) handlers.Answer) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	end := sync.OnceFunc(func() { c.send(serve.Request{Op: "end_turn"}) })
@@ -153,33 +182,44 @@ func (c *Client) Turn(ctx context.Context, input io.Reader, observe func(protoco
 		c.conn.(*net.UnixConn).CloseWrite()
 		c.conn.SetReadDeadline(time.Now().Add(2 * lastWords))
 	})()
+	var ended error // why the session has, during the turn
 	for {
 		var e protocol.Event
 		if err := c.events.Decode(&e); err != nil && ctx.Err() == nil {
-			return fmt.Errorf("the kept session ended during the turn: %w", err)
+			return cmp.Or(ended, fmt.Errorf("the kept session ended during the turn: %w", err))
 		} else if err != nil {
 			return context.Cause(ctx)
+		}
+		if e.Kind == protocol.ErrorEvent {
+			ended = errors.New(e.Message)
+			continue
 		}
 		observe(e)
 		switch e.Kind {
 		case protocol.ApprovalEvent:
-			if allow := approve(ctx, e.Call()); ctx.Err() == nil {
-				c.send(serve.Request{Op: "approve", ID: e.ID, Allow: &allow})
-			}
+			// The session may end while the user thinks, and that has to be heard.
+			go func() {
+				question := handlers.Question{Call: e.Call(), Effect: validator.Effect(e.Effect), Diff: e.Diff, Prefixes: e.Prefixes}
+				if a := decide(ctx, question); ctx.Err() == nil {
+					c.send(serve.Request{Op: "approve", ID: e.ID, Allow: &a.Allow, Always: a.Always, Reason: a.Reason})
+				}
+			}()
 		case protocol.TurnEndEvent:
-			return context.Cause(ctx)
+			return cmp.Or(context.Cause(ctx), ended)
 		}
 	}
 }
 
 // Stop ends the session in dir, if there is one, and returns the runs it killed.
 func Stop(ctx context.Context, dir string) (stopped []string, found bool, err error) {
-	if _, err := os.Stat(dir + "/" + socketName); errors.Is(err, fs.ErrNotExist) {
+	_, noSocket := os.Stat(filepath.Join(dir, socketName))
+	if _, noFlags := os.Stat(filepath.Join(dir, flagsName)); errors.Is(noSocket, fs.ErrNotExist) && noFlags != nil {
 		return nil, false, nil
 	}
 	if err := checkFolder(dir); err != nil {
 		return nil, false, err
 	}
+	os.Remove(filepath.Join(dir, flagsName)) // first, so that no caller in the queue starts it again
 	client, reply, err := greet(ctx, dir, hello{Version: wireVersion, Stop: true})
 	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil

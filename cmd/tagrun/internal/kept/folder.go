@@ -3,17 +3,26 @@
 package kept
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 const (
 	socketName = "socket"
 	lockName   = "lock"
+	queueName  = "queue"
+	// flagsName outlives a session that was not stopped, so that its policy does too.
+	flagsName = "session-flags.json"
+
+	queueInterval = 5 * time.Millisecond
 )
 
 // checkFolder makes sure that nobody else can reach the socket, since whoever
@@ -54,6 +63,36 @@ func within[T any](dir string, work func() (T, error)) (value T, err error) {
 
 func dial(dir string) (net.Conn, error) {
 	return within(dir, func() (net.Conn, error) { return net.Dial("unix", socketName) })
+}
+
+// queueUp returns a file that is the caller's turn for as long as it is open. Callers
+// wait here, where they cost the session no descriptor. It also reports whether a
+// session was there at any time during the wait.
+func queueUp(ctx context.Context, dir string) (place *os.File, hadSession bool, err error) {
+	place, err = os.OpenFile(filepath.Join(dir, queueName), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	for ; err == nil; err = ctx.Err() {
+		_, absent := os.Stat(filepath.Join(dir, flagsName))
+		if hadSession = hadSession || absent == nil; syscall.Flock(int(place.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK {
+			return place, hadSession, nil
+		}
+		time.Sleep(queueInterval)
+	}
+	place.Close()
+	return nil, false, err
+}
+
+// savedFlags returns nil if there are none.
+func savedFlags(dir string) (flags Flags, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, flagsName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err == nil {
+		err = json.Unmarshal(data, &flags)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the last session's flags cannot be read (%w); tagrun stop clears them", err)
+	}
+	return flags, nil
 }
 
 // errTaken says that another process has the session, or is about to.

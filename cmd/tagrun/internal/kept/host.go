@@ -4,12 +4,16 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/serve"
 	"github.com/tagrun/tagrun/protocol"
@@ -27,6 +31,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	client   *json.Encoder
+	serving  context.Context
 	clients  int
 	idle     *time.Timer
 	idleTime time.Duration
@@ -53,8 +58,15 @@ func (h *Host) Observe(e protocol.Event) {
 		h.count(0)
 	}
 	h.mu.Lock()
-	client := h.client
+	client, serving := h.client, h.serving
 	h.mu.Unlock()
+	if client != nil && e.Kind == protocol.TurnEndEvent && serving.Err() != nil {
+		why := "the kept session was stopped during the turn"
+		if cause := context.Cause(serving); cause != context.Canceled {
+			why = "the kept session ended during the turn: " + cause.Error()
+		}
+		client.Encode(protocol.Event{Kind: protocol.ErrorEvent, Message: why})
+	}
 	if client != nil && e.Kind != protocol.MarkupEvent {
 		client.Encode(e) // a client that is gone shows when it is read
 	}
@@ -63,17 +75,45 @@ func (h *Host) Observe(e protocol.Event) {
 // Release gives the folder up.
 func (h *Host) Release() {
 	h.listener.Close()
-	os.Remove(filepath.Join(h.dir, socketName))
+	if h.hasFolder() {
+		os.Remove(filepath.Join(h.dir, socketName))
+	}
 	h.lock.Close()
+}
+
+// SaveFlags leaves the session's flags for whoever has to start it again.
+func (h *Host) SaveFlags(flags Flags) error {
+	data, _ := json.Marshal(flags) // they came as JSON
+	return renameio.WriteFile(filepath.Join(h.dir, flagsName), data, 0o600)
+}
+
+// hasFolder is false once the folder was removed, though another may have its name.
+func (h *Host) hasFolder() bool {
+	named, namedErr := os.Stat(filepath.Join(h.dir, lockName))
+	held, heldErr := h.lock.Stat()
+	return namedErr == nil && heldErr == nil && os.SameFile(named, held)
+}
+
+const folderInterval = 250 * time.Millisecond
+
+// watchFolder ends a session that nobody could reach, or stop, any more.
+func (h *Host) watchFolder(ctx context.Context, end context.CancelCauseFunc) {
+	for ticks := time.Tick(folderInterval); ctx.Err() == nil; <-ticks {
+		if _, err := os.Stat(filepath.Join(h.dir, socketName)); errors.Is(err, fs.ErrNotExist) || !h.hasFolder() {
+			end(errors.New("its folder was removed"))
+		}
+	}
 }
 
 // Serve takes clients until one says stop, the context ends, or the session has
 // had no client and no live run for idleTime. It then calls closeSession.
 func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Flags, idleTime time.Duration, closeSession func() error) error {
-	ctx, stop := context.WithCancel(ctx)
+	ctx, end := context.WithCancelCause(ctx)
+	stop := func() { end(nil) }
 	defer stop()
+	go h.watchFolder(ctx, end)
 	h.mu.Lock()
-	h.idleTime = idleTime
+	h.idleTime, h.serving = idleTime, ctx
 	h.idle = time.AfterFunc(idleTime, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -91,8 +131,10 @@ func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Fla
 	var connections sync.WaitGroup
 	for {
 		conn, err := h.listener.Accept()
-		if err != nil {
-			stop()
+		if err != nil && ctx.Err() == nil {
+			time.Sleep(queueInterval) // out of descriptors, which the runs must not pay for
+			continue
+		} else if err != nil {
 			err = closeAll()
 			connections.Wait()
 			return err

@@ -21,11 +21,10 @@ import (
 
 const (
 	progressInterval = 500 * time.Millisecond
-	maxMessage       = 64 << 20
 )
 
 // Serve answers a client until its input or the context ends.
-func Serve(ctx context.Context, session *transcript.Session, version string, in io.Reader, out io.WriteCloser) error {
+func Serve(ctx context.Context, session *transcript.Session, version string, in io.Reader, out io.Writer) error {
 	// Calls in flight end with the client, which the SDK would wait for.
 	calls, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -42,7 +41,9 @@ func Serve(ctx context.Context, session *transcript.Session, version string, in 
 			return contentOf(session.Call(ctx, protocol.Call{Tool: tool.Name, Arguments: arguments})), nil
 		})
 	}
-	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(serve.OnEnd(in, cancel)), Writer: out, MaxLineLength: maxMessage})
+	replies := &lockedWriter{writer: out}
+	requests := io.NopCloser(serve.OnEnd(wellFormed(calls, in, replies), cancel))
+	err := server.Run(ctx, &mcp.IOTransport{Reader: requests, Writer: replies, MaxLineLength: 2 * serve.MaxRequest})
 	if calls.Err() != nil || errors.Is(err, io.EOF) {
 		return ctx.Err()
 	}
@@ -54,7 +55,7 @@ func declarationOf(tool handlers.Tool) *mcp.Tool {
 	takesPath := slices.ContainsFunc(tool.Params, func(param handlers.Param) bool { return param.Name == "path" })
 	stopsRun := tool.Name == "stop_command"
 	return &mcp.Tool{
-		Name: tool.Name, Description: tool.Doc, InputSchema: schemaOf(tool),
+		Name: tool.Name, Description: tool.Doc, InputSchema: tool.Declaration().Parameters,
 		Annotations: &mcp.ToolAnnotations{
 			Title:           strings.ReplaceAll(tool.Name, "_", " "),
 			ReadOnlyHint:    tool.ReadOnly,
@@ -63,37 +64,6 @@ func declarationOf(tool handlers.Tool) *mcp.Tool {
 			OpenWorldHint:   new(!tool.ReadOnly && !stopsRun && !takesPath),
 		},
 	}
-}
-
-var jsonTypes = [...]string{handlers.Text: "string", handlers.Bool: "boolean", handlers.Int: "integer", handlers.Seconds: "number", handlers.Pattern: "string"}
-
-type property struct {
-	Type        string   `json:"type"`
-	Description string   `json:"description,omitempty"`
-	Enum        []string `json:"enum,omitempty"`
-}
-
-type schema struct {
-	Type       string              `json:"type"`
-	Properties map[string]property `json:"properties"`
-	Required   []string            `json:"required,omitempty"`
-}
-
-func schemaOf(tool handlers.Tool) schema {
-	s := schema{Type: "object", Properties: map[string]property{}}
-	if tool.Body != "" {
-		s.Properties[tool.Body] = property{Type: "string", Description: "the " + tool.Body + ", as plain text"}
-	}
-	if tool.Body != "" && !tool.BodyOptional {
-		s.Required = append(s.Required, tool.Body)
-	}
-	for _, param := range tool.Params {
-		s.Properties[param.Name] = property{jsonTypes[param.Type], param.Doc, param.Choices}
-		if param.Required {
-			s.Required = append(s.Required, param.Name)
-		}
-	}
-	return s
 }
 
 func contentOf(result protocol.Result) *mcp.CallToolResult {

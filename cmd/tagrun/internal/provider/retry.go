@@ -1,71 +1,86 @@
 package provider
 
 import (
-	"bytes"
+	"context"
+	"errors"
 	"fmt"
-	"io"
-	"math/rand/v2"
+	"net"
 	"net/http"
-	"strconv"
+	"net/url"
 	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
 )
 
 const (
-	maxRetries        = 5
-	maxConnectRetries = 2 // a wrong address should fail soon
-	firstBackoff      = 250 * time.Millisecond
-	maxRetryAfter     = time.Minute
+	firstBackoff = 250 * time.Millisecond
+	// The waits double, so these outlast a minute, eight seconds and one second.
+	rateLimitRetries, serverRetries, connectRetries = 8, 5, 2
+	maxRetryAfter                                   = 5 * time.Minute
 )
 
-// A retryingClient repeats a request only before any of the reply is read, so
-// a retry cannot run a call twice.
-type retryingClient struct {
-	warn func(string)
-	body tailReader
-}
-
-func (c *retryingClient) Do(request *http.Request) (*http.Response, error) {
-	for retry := 0; ; retry++ {
-		response, err := http.DefaultClient.Do(request)
-		wait := firstBackoff<<retry + rand.N(firstBackoff)
-		if err == nil {
-			if busy := response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500; !busy || retry == maxRetries {
-				c.body.ReadCloser, response.Body = response.Body, &c.body
-				return response, nil
-			}
-			response.Body.Close()
-			if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-				wait = max(wait, min(time.Duration(seconds)*time.Second, maxRetryAfter))
-			}
-			err = fmt.Errorf("the endpoint answered %d", response.StatusCode)
-		} else if retry >= maxConnectRetries || request.Context().Err() != nil {
-			return nil, err
-		}
-		c.warn(fmt.Sprintf("%v; trying again in %.1fs", err, wait.Seconds()))
-		select {
-		case <-time.After(wait):
-		case <-request.Context().Done():
-			return nil, request.Context().Err()
-		}
-		if request.Body, err = request.GetBody(); err != nil {
-			return nil, err
-		}
+// post repeats a request only before any of the reply is read, so a retry cannot
+// run a call twice.
+func (m *Model) post(ctx context.Context, body []byte) (*http.Response, error) {
+	if m.client == nil {
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.ResponseHeaderTimeout = m.StallTimeout
+		m.client = &http.Client{Transport: transport}
 	}
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, m.BaseURL.JoinPath("chat/completions").String(), body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "text/event-stream")
+	if m.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+m.Key)
+	}
+	retries := 0
+	client := &retryablehttp.Client{
+		HTTPClient: m.client, RetryMax: rateLimitRetries, ErrorHandler: retryablehttp.PassthroughErrorHandler,
+		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
+			retries++
+			return ctx.Err() == nil && retries <= retriesFor(response, err) && backoff(0, response) <= maxRetryAfter, nil
+		},
+		Backoff: func(_, _ time.Duration, attempt int, response *http.Response) time.Duration {
+			wait, cause := backoff(attempt, response), "the endpoint cannot be reached"
+			if response != nil {
+				cause = "the endpoint answered " + response.Status
+			}
+			m.Warn(fmt.Sprintf("%s; trying again in %.1fs", cause, wait.Seconds()))
+			return wait
+		},
+	}
+	response, err := client.Do(request)
+	if isTimeout(err) && ctx.Err() == nil {
+		return nil, m.stalled()
+	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = fmt.Errorf("%s: %w", m.BaseURL.Host, failed.Err) // the whole URL may hold a key
+	}
+	return response, err
 }
 
-// sawDone tells a stream's proper end from a dropped connection, both of which
-// the library reports as io.EOF.
-func (c *retryingClient) sawDone() bool {
-	return bytes.HasSuffix(bytes.TrimSpace(c.body.tail), []byte("[DONE]"))
+// backoff heeds Retry-After, in seconds or as a date.
+func backoff(attempt int, response *http.Response) time.Duration {
+	return max(retryablehttp.DefaultBackoff(firstBackoff, time.Minute, attempt, response), firstBackoff)
 }
 
-type tailReader struct {
-	io.ReadCloser
-	tail []byte
+func retriesFor(response *http.Response, err error) int {
+	switch {
+	case isTimeout(err):
+		return 0 // the loop counts stalls
+	case err != nil:
+		return connectRetries
+	case response.StatusCode == http.StatusTooManyRequests:
+		return rateLimitRetries
+	case response.StatusCode >= http.StatusInternalServerError:
+		return serverRetries
+	}
+	return 0
 }
 
-func (r *tailReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	r.tail = append(r.tail[max(0, len(r.tail)-16):], p[max(0, n-16):n]...)
-	return n, err
+func isTimeout(err error) bool {
+	failed, ok := errors.AsType[net.Error](err)
+	return ok && failed.Timeout()
 }

@@ -4,6 +4,7 @@ package serve
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,12 +12,13 @@ import (
 	"io"
 	"sync"
 
+	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
 )
 
-// maxRequest leaves room for the largest call, escaped.
-const maxRequest = 64 << 20
+// MaxRequest leaves room for the largest call, escaped.
+const MaxRequest = 64 << 20
 
 // A Request is one line of input.
 type Request struct {
@@ -25,13 +27,23 @@ type Request struct {
 	Bytes []byte                     `json:"bytes,omitempty"` // for text that is not whole UTF-8
 	Tool  string                     `json:"tool,omitempty"`
 	Attrs map[string]json.RawMessage `json:"attrs,omitempty"`
-	Body  string                     `json:"body,omitempty"`
+	Body  *string                    `json:"body,omitempty"`
 	ID    int                        `json:"id,omitempty"`
 	Allow *bool                      `json:"allow,omitempty"`
+
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	CallID    string          `json:"call_id,omitempty"`
+	Always    bool            `json:"always,omitempty"`
+	Reason    string          `json:"reason,omitempty"`
+	Status    protocol.Status `json:"status,omitempty"`
+	Doc       string          `json:"doc,omitempty"`
+	Params    []Param         `json:"params,omitempty"`
+	Mutates   bool            `json:"mutates,omitempty"`
+	ReadOnly  bool            `json:"read_only,omitempty"`
 }
 
-// Attrs returns JSON values as a model would have written them in a tag.
-func Attrs(values map[string]json.RawMessage) (map[string]string, error) {
+// attrsOf returns JSON values as a model would have written them in a tag.
+func attrsOf(values map[string]json.RawMessage) (map[string]string, error) {
 	attrs := map[string]string{}
 	for name, raw := range values {
 		text := string(raw)
@@ -50,25 +62,37 @@ type server struct {
 	ctx       context.Context
 	session   *transcript.Session
 	approvals *Approvals
+	requests  mailbox[protocol.Result]
+	tell      func(protocol.Event)
 
+	fed        bool             // the current turn has text
 	current    *transcript.Turn // takes the next text or call
 	unfinished sync.Map         // the turns that cancel applies to
 	ending     sync.WaitGroup
 }
 
 // Serve handles requests until the input or the context ends, and returns when
-// their calls have results. A bad request goes to reject.
-func Serve(ctx context.Context, session *transcript.Session, approvals *Approvals, input io.Reader, reject func(protocol.Event)) error {
-	s := &server{ctx: ctx, session: session, approvals: approvals}
+// their calls have results. Its own events, such as errors, go to tell.
+func Serve(ctx context.Context, session *transcript.Session, approvals *Approvals, input io.Reader, tell func(protocol.Event)) error {
+	s := &server{ctx: ctx, session: session, approvals: approvals, tell: tell}
+	s.requests.setOpen(true)
 	approvals.setOpen(true)
 	lines, failed := make(chan []byte), make(chan error, 1)
-	go func() { failed <- readLines(ctx, input, lines) }()
+	go func() {
+		failed <- EachLine(input, func(line []byte) bool {
+			select {
+			case lines <- line:
+			case <-ctx.Done():
+			}
+			return ctx.Err() == nil
+		})
+	}()
 	var err error
 	for number, reading := 1, true; reading; number++ {
 		select {
 		case line := <-lines:
 			if err := s.handle(line); err != nil {
-				reject(protocol.Event{Kind: protocol.ErrorEvent, Line: number, Message: err.Error()})
+				tell(protocol.Event{Kind: protocol.ErrorEvent, Line: number, Message: err.Error()})
 			}
 		case err = <-failed:
 			reading = false
@@ -77,6 +101,7 @@ func Serve(ctx context.Context, session *transcript.Session, approvals *Approval
 		}
 	}
 	approvals.setOpen(false)
+	s.requests.setOpen(false)
 	if s.current != nil {
 		s.endTurn()
 	}
@@ -84,8 +109,8 @@ func Serve(ctx context.Context, session *transcript.Session, approvals *Approval
 	return errors.Join(err, ctx.Err())
 }
 
-// readLines cuts a line that is too long to just over the limit.
-func readLines(ctx context.Context, input io.Reader, lines chan<- []byte) error {
+// EachLine cuts a line that is too long to just over the limit.
+func EachLine(input io.Reader, take func(line []byte) (more bool)) error {
 	reader := bufio.NewReaderSize(input, 64<<10)
 	for line := []byte(nil); ; {
 		part, more, err := reader.ReadLine()
@@ -94,23 +119,21 @@ func readLines(ctx context.Context, input io.Reader, lines chan<- []byte) error 
 		} else if err != nil {
 			return err
 		}
-		if len(line) <= maxRequest {
+		if len(line) <= MaxRequest {
 			line = append(line, part...)
 		}
 		if !more {
-			select {
-			case lines <- line:
-				line = nil
-			case <-ctx.Done():
+			if !take(line) {
 				return nil
 			}
+			line = nil
 		}
 	}
 }
 
 func (s *server) handle(line []byte) error {
-	if len(line) > maxRequest {
-		return fmt.Errorf("the request is longer than the limit of %d MiB", maxRequest>>20)
+	if len(line) > MaxRequest {
+		return fmt.Errorf("the request is longer than the limit of %d MiB", MaxRequest>>20)
 	}
 	if len(bytes.TrimSpace(line)) == 0 {
 		return nil
@@ -126,16 +149,13 @@ func (s *server) handle(line []byte) error {
 		} else if request.Bytes == nil {
 			return errors.New(`feed needs "text"`)
 		}
+		s.fed = true
 		_, err := s.turn().Write(request.Bytes)
 		return err
 	case "end_turn":
 		s.endTurn()
 	case "call":
-		attrs, err := Attrs(request.Attrs)
-		if err != nil || request.Tool == "" {
-			return errors.Join(errors.New(`call needs "tool", and plain values in "attrs"`), err)
-		}
-		return s.turn().Call(protocol.Event{Tool: request.Tool, Attrs: attrs, Body: request.Body}.Call())
+		return s.call(request)
 	case "cancel":
 		for turn := range s.unfinished.Range {
 			turn.(*transcript.Turn).Cancel()
@@ -144,11 +164,34 @@ func (s *server) handle(line []byte) error {
 		if request.Allow == nil {
 			return errors.New(`approve needs "id" and "allow"`)
 		}
-		return s.approvals.answer(request.ID, *request.Allow)
+		if !s.approvals.deliver(request.ID, handlers.Answer{Allow: *request.Allow, Always: request.Always, Reason: request.Reason}) {
+			return fmt.Errorf("call %d is not waiting for approval", request.ID)
+		}
+	case "define":
+		return s.define(request)
+	case "answer":
+		return s.answer(request)
+	case "tools":
+		s.tell(protocol.Event{Kind: protocol.ToolsEvent, Text: s.session.Prompt(), Tools: Declarations(s.session)})
 	default:
-		return fmt.Errorf("unknown op %.40q; the ops are feed, end_turn, call, cancel and approve", request.Op)
+		return fmt.Errorf("unknown op %.40q; the ops are feed, end_turn, call, cancel, approve, define, answer and tools", request.Op)
 	}
 	return nil
+}
+
+func (s *server) call(request Request) error {
+	attrs, err := attrsOf(request.Attrs)
+	if err != nil || request.Tool == "" {
+		return errors.Join(errors.New(`call needs "tool", and plain values in "attrs"`), err)
+	}
+	call := protocol.Event{Tool: request.Tool, Attrs: attrs, Body: *cmp.Or(request.Body, new("")), CallID: request.CallID}.Call()
+	if call.Bodiless = request.Body == nil; request.Arguments != nil && string(request.Arguments) != "null" {
+		if len(attrs) > 0 || call.Body != "" {
+			return errors.New(`call takes "arguments", or else "attrs" and "body"`)
+		}
+		call.Bodiless, call.Arguments = false, request.Arguments
+	}
+	return s.turn().Call(call)
 }
 
 func (s *server) turn() *transcript.Turn {
@@ -162,7 +205,7 @@ func (s *server) turn() *transcript.Turn {
 // endTurn does not wait, so that cancel and approve are still read.
 func (s *server) endTurn() {
 	turn := s.turn()
-	s.current = nil
+	s.current, s.fed = nil, false
 	s.ending.Go(func() {
 		turn.End() // its results are events
 		s.unfinished.Delete(turn)

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/tagrun/tagrun/transcript/golden"
+)
+
+type exportCommand struct {
+	Recording string `arg:"" help:"The recording."`
+	Case      string `arg:"" name:"path/name" help:"Where NAME.txt, NAME.golden and NAME.flags go."`
+}
+
+func (exportCommand) Help() string {
+	return "Example:\n\n    tagrun export session.xml cases/login && tagrun replay cases"
+}
+
+func (c exportCommand) Run(f *flags) error {
+	dieOnSignal()
+	if name := filepath.Base(c.Case); strings.HasSuffix(c.Case, "/") || name == "." || name == ".." {
+		return usageError{errors.New("the case needs a name after its folder, as in cases/login")}
+	}
+	recording, err := openRecording(c.Recording)
+	if err != nil {
+		return err
+	}
+	notes, err := golden.Export(recording, strings.TrimSuffix(c.Case, ".txt"), f.Overwrite)
+	for _, note := range notes {
+		warn("%s", note)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%w; --overwrite replaces it", err)
+	}
+	return err
+}

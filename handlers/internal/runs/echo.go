@@ -1,0 +1,47 @@
+package runs
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/screen"
+	"github.com/tagrun/tagrun/handlers/internal/view"
+)
+
+// A searchStart leaves out the output from before an input, and that input's echo.
+type searchStart struct {
+	offset int64
+	echo   []string // the lines that were typed
+}
+
+const maxEchoed = 256 << 10
+
+// filter passes on to feed the output that counts.
+func (s searchStart) filter(feed func(offset int64, data []byte)) func(offset int64, data []byte) {
+	var held []byte // the start of a line that may be an echo
+	return func(offset int64, data []byte) {
+		old := min(max(s.offset-offset, 0), int64(len(data)))
+		offset, data = offset+old, data[old:]
+		if len(held) > 0 {
+			offset, data, held = offset-int64(len(held)), append(held, data...), nil
+		}
+		for len(s.echo) > 1 && len(data) > 0 { // the last is what follows the last line break
+			line, rest, ended := bytes.Cut(data, []byte("\n"))
+			shown, typed := strings.TrimSpace(view.Clean(string(line))), strings.TrimSpace(s.echo[0])
+			redrawn := screen.Redraws(string(line))
+			if !ended && len(line) < maxEchoed && (redrawn || strings.HasPrefix(typed, shown)) {
+				held = bytes.Clone(data)
+				return
+			}
+			if !ended || !redrawn && !strings.HasSuffix(shown, typed) {
+				feed(offset, data[:len(data)-len(rest)])
+			}
+			if offset, data = offset+int64(len(data)-len(rest)), rest; !ended || strings.HasSuffix(shown, typed) || redrawn {
+				s.echo = s.echo[1:]
+			}
+		}
+		if len(data) > 0 {
+			feed(offset, data)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package runs
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/state"
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/shell"
+	"github.com/tagrun/tagrun/validator"
+)
+
+// A place is where a command starts, and with what.
+type place struct {
+	*state.State
+	dir     string // its own cwd, or else the state's
+	lostDir string // the kept folder, if that is gone
+}
+
+func (t *Table) placeFor(command Command) place {
+	p := place{State: t.kept.Load()}
+	if p.dir = p.Dir; command.Dir != "" {
+		p.dir = t.config.Absolute(command.Dir)
+	} else if t.config.KeepState && !t.isFolder(p.dir) {
+		p.dir, p.lostDir = t.config.Workspace, p.Dir
+	}
+	return p
+}
+
+func (t *Table) isFolder(dir string) bool {
+	info, err := t.config.Shell.Stat(dir)
+	return err == nil && info.IsDir()
+}
+
+func (t *Table) scopeOf(p place) validator.Scope {
+	return validator.Scope{Dir: p.dir, Workspace: t.config.Workspace, Env: p.Env, Prelude: p.Functions, HostPID: os.Getpid()}
+}
+
+// adopt keeps the state that a command has left, and says what the model has to know of it.
+func (t *Table) adopt(p place, command Command, carrier *state.Carrier, end shell.State) (facts report.Place) {
+	next := *t.kept.Load()
+	if status, _ := report.Outcome(end); status == protocol.OK || status == protocol.Failed {
+		if left := carrier.Collect(); left == nil {
+			facts.NotKept = true
+		} else if next = *left; command.Dir != "" && left.Dir == p.dir || !filepath.IsAbs(left.Dir) {
+			next.Dir = p.Dir // cwd is for its own call
+		}
+		if command.Terminal {
+			next = next.Without(terminalEnv, p.State)
+		}
+	}
+	if facts.Lost = p.lostDir; !t.isFolder(next.Dir) {
+		facts.Lost, next.Dir = next.Dir, t.config.Workspace
+	}
+	if t.kept.Store(&next); next.Dir != p.Dir {
+		facts.Dir = next.Dir
+	}
+	return facts
+}

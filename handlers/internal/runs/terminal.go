@@ -1,0 +1,130 @@
+package runs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tagrun/tagrun/handlers/internal/report"
+	"github.com/tagrun/tagrun/handlers/internal/screen"
+	"github.com/tagrun/tagrun/handlers/internal/view"
+	"github.com/tagrun/tagrun/shell"
+)
+
+// A terminal is what a run on a pseudo-terminal has beside its output.
+type terminal struct {
+	screen *screen.Screen
+
+	drawing sync.Mutex
+	drawn   int64 // how much of the output the screen has had
+
+	typing  sync.Mutex // one input at a time, so that its check holds
+	mu      sync.Mutex
+	line    string // typed since the last Enter
+	history string // the lines that a shell has been given
+}
+
+// maxUndrawn is how far the screen may lag behind a flood before it skips ahead.
+const maxUndrawn = 64 << 10
+
+func (r *Run) openTerminal() {
+	r.terminal = &terminal{screen: screen.New(func(reply []byte) { r.process.Type(reply) })}
+}
+
+// followTerminal keeps the screen current, since a program may wait for its replies.
+func (r *Run) followTerminal() {
+	defer r.terminal.screen.Close()
+	for ended := false; !ended; {
+		ended = isClosed(r.process.Done())
+		select {
+		case <-r.process.Stdout.Grown(r.draw()):
+		case <-r.process.Done():
+		}
+	}
+}
+
+func (r *Run) draw() (size int64) {
+	t := r.terminal
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	size = r.process.Stdout.Size()
+	output := make([]byte, min(size-t.drawn, maxUndrawn))
+	for t.drawn = size - int64(len(output)); t.drawn < size; {
+		start, n := r.process.Stdout.Next(output, t.drawn)
+		t.screen.Feed(output[:n])
+		t.drawn = start + int64(n)
+	}
+	return t.drawn
+}
+
+// drawnOutput returns what is new on the terminal, if it takes an emulator to read that.
+func (s *snapshot) drawnOutput(from int64) (output report.Output, needed bool) {
+	t, v, mask := s.run.terminal, s.views[stdout], s.run.config.Secrets.Mask
+	s.run.draw()
+	picture := func() report.Output { return report.Output{Selection: report.Screen, Text: t.screen.Picture(mask)} }
+	if t.screen.IsFull() {
+		return picture(), true
+	}
+	raw, kept := v.FromLineStart(from, maxUndrawn)
+	if !kept || !screen.Redraws(raw) {
+		return output, false
+	}
+	text, ok := screen.Lines(raw)
+	if !ok {
+		return picture(), true
+	}
+	return report.Output{Selection: report.Drawn, Text: mask(text)}, view.Fits(len(text), s.run.budget)
+}
+
+const (
+	// No event tells that a program blocks, so the kernel is asked, ever more rarely.
+	firstProbe, lastProbe = 2 * time.Millisecond, 25 * time.Millisecond
+	// opaquePause is the silence that counts for waiting where the kernel will not tell.
+	opaquePause = 500 * time.Millisecond
+	// unreadPause is how long a program may leave input unread before the call returns.
+	unreadPause = 2 * time.Second
+	// watchingPause is the silence that ends a wait for a line, from a program that
+	// watches other events beside its input.
+	watchingPause = 3 * time.Second
+)
+
+// awaitReader returns when the run has waited for input for two probes in a row,
+// or is not going to read. It returns Busy if the context or the run ends first.
+func (r *Run) awaitReader(ctx context.Context, awaitsLine bool) shell.Activity {
+	patience := map[shell.Activity]time.Duration{
+		shell.Reading: 0, shell.Watching: 0, shell.Opaque: opaquePause, shell.Unread: unreadPause,
+	}
+	if awaitsLine {
+		patience = map[shell.Activity]time.Duration{
+			shell.Reading: 0, shell.Watching: watchingPause, shell.Opaque: watchingPause,
+		}
+	}
+	last, lastSize, since := shell.Busy, int64(-1), time.Now()
+	for interval := firstProbe; ctx.Err() == nil && !isClosed(r.process.Done()); {
+		asked := time.Now()
+		activity, size := r.process.Probe(ctx).Activity, r.process.Stdout.Size()
+		limit, ends := patience[activity]
+		if activity != last || size != lastSize && activity != shell.Unread {
+			last, lastSize, since, interval = activity, size, time.Now(), firstProbe
+		} else if ends && time.Since(since) >= limit {
+			return activity
+		}
+		pause(ctx, max(interval, 2*time.Since(asked)))
+		interval = min(interval*3/2, lastProbe)
+	}
+	return shell.Busy
+}
+
+// waitsNow tells only of a program that is certain to wait.
+func (r *Run) waitsNow() shell.Activity {
+	if activity := r.look().Activity; activity == shell.Reading || activity == shell.Watching {
+		return activity
+	}
+	return shell.Busy
+}
+
+func (s *snapshot) addActivity() {
+	if s.run.terminal != nil && s.State.Live {
+		s.Activity = s.run.waitsNow()
+	}
+}

@@ -1,0 +1,45 @@
+package screen
+
+import (
+	"strings"
+
+	uv "github.com/charmbracelet/ultraviolet"
+
+	"github.com/tagrun/tagrun/shell"
+)
+
+type row struct {
+	text        string
+	highlighted string // the part in reverse video
+	wraps       bool   // it reaches the right edge
+}
+
+func rowsOf(count int, cellAt func(x, y int) *uv.Cell) []row {
+	rows := make([]row, count)
+	for y := range rows {
+		var text, highlighted strings.Builder
+		for x := range shell.Columns {
+			cell := cellAt(x, y)
+			if cell == nil {
+				break
+			}
+			text.WriteString(cell.Content)
+			if cell.Style.Attrs&uv.AttrReverse != 0 {
+				highlighted.WriteString(cell.Content)
+			}
+			rows[y].wraps = x == shell.Columns-1 && cell.Content != " "
+		}
+		rows[y].text, rows[y].highlighted = strings.TrimRight(text.String(), " "), strings.TrimSpace(highlighted.String())
+	}
+	return rows
+}
+
+func joinWrapped(rows []row) string {
+	var text strings.Builder
+	for _, r := range rows {
+		if text.WriteString(r.text); !r.wraps {
+			text.WriteByte('\n')
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,118 @@
+// Package screen shows the output of a terminal as a person would see it, and
+// spells the keys that a person would press.
+package screen
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
+
+	"github.com/tagrun/tagrun/shell"
+)
+
+// A Screen follows a terminal's output. It is safe for concurrent use.
+type Screen struct {
+	mu         sync.Mutex
+	emulator   *vt.Emulator
+	cursorKeys bool // the program has asked for the other spelling of the arrows
+	answering  sync.WaitGroup
+}
+
+// New hands answer what a terminal would reply to a program's questions, such as
+// where the cursor is. The screen has to be closed.
+func New(answer func([]byte)) *Screen {
+	s := &Screen{emulator: vt.NewEmulator(shell.Columns, shell.Rows)}
+	s.emulator.SetScrollbackSize(1)
+	s.emulator.SetCallbacks(vt.Callbacks{
+		EnableMode:  func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys || mode == ansi.ModeCursorKeys },
+		DisableMode: func(mode ansi.Mode) { s.cursorKeys = s.cursorKeys && mode != ansi.ModeCursorKeys },
+	})
+	s.answering.Go(func() {
+		for reply := make([]byte, 256); ; {
+			n, err := s.emulator.Read(reply)
+			if err != nil {
+				return
+			}
+			answer(reply[:n])
+		}
+	})
+	return s
+}
+
+// Feed takes the next output.
+func (s *Screen) Feed(output []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Any bytes may come, and a fault in the emulator must cost only the picture.
+	defer func() { _ = recover() }()
+	s.emulator.Write(output)
+}
+
+// Close keeps the picture.
+func (s *Screen) Close() {
+	s.emulator.Close()
+	s.answering.Wait()
+}
+
+// IsFull reports whether a program has taken the whole screen over.
+func (s *Screen) IsFull() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.emulator.IsAltScreen()
+}
+
+// Picture returns the rows. A row that stands out only by its colours, as a menu's
+// choice does, is marked.
+func (s *Screen) Picture(mask func(string) string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	rows := rowsOf(shell.Rows, s.emulator.CellAt)
+	var picture strings.Builder
+	for _, r := range rows {
+		if picture.WriteString(r.text); r.highlighted != "" {
+			picture.WriteString("  ◀ highlighted")
+			if r.highlighted != strings.TrimSpace(r.text) {
+				picture.WriteString(": " + r.highlighted)
+			}
+		}
+		picture.WriteByte('\n')
+	}
+	// A secret that wraps is found only in the joined rows.
+	masked, joined := mask(picture.String()), mask(joinWrapped(rows))
+	if strings.Count(joined, "[redacted:") > strings.Count(masked, "[redacted:") {
+		masked = joined
+	}
+	return strings.Trim(masked, "\n")
+}
+
+var (
+	// moves matches what takes the cursor back over text, other than in the ways of a progress bar.
+	moves = regexp.MustCompile(`\x1b\[[\d;]*[A-HJPST@dfLMX]|\x1b[78M]|\x1b\[\?(1049|1047|47)[hl]| \r[^\n]`)
+	// places matches what needs the whole screen to make sense.
+	places     = regexp.MustCompile(`\x1b\[[\d;]*[Hfd]`)
+	fullScreen = regexp.MustCompile(`(?s)\x1b\[\?(1049|1047|47)h.*\x1b\[\?(1049|1047|47)l|\A.*\x1b\[\?(1049|1047|47)l`)
+)
+
+// Redraws reports whether output needs an emulator to be read.
+func Redraws(output string) bool { return moves.MatchString(output) }
+
+// maxLines is how many rows that scroll away Lines still returns.
+const maxLines = 2000
+
+// Lines returns what output that starts a line leaves on a terminal, with wrapped
+// lines whole. It fails if the output also draws over what came before it.
+func Lines(output string) (text string, ok bool) {
+	if output = fullScreen.ReplaceAllString(output, ""); places.MatchString(output) {
+		return "", false
+	}
+	s := New(func([]byte) {})
+	defer s.Close()
+	s.emulator.SetScrollbackSize(maxLines)
+	s.Feed([]byte("\n" + output))
+	scrolled := s.emulator.ScrollbackLen()
+	rows := append(rowsOf(scrolled, s.emulator.ScrollbackCellAt), rowsOf(shell.Rows, s.emulator.CellAt)...)
+	return strings.Trim(joinWrapped(rows), "\n"), rows[0].text == "" && scrolled < maxLines
+}

@@ -1,0 +1,11 @@
+package state
+
+import "os"
+
+func scratchFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "tagrun-state-")
+	if err == nil {
+		os.Remove(file.Name())
+	}
+	return file, err
+}

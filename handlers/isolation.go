@@ -1,0 +1,83 @@
+package handlers
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tagrun/tagrun/shell"
+)
+
+// credentials are where tools keep keys and tokens, under the home folder.
+var credentials = strings.Fields(`.ssh .gnupg .aws .azure .kube .oci .boto .s3cfg .config/gcloud .config/doctl .config/rclone
+	.netrc .git-credentials .config/git/credentials .config/gh .config/hub .config/glab-cli .vault-token .pgpass .my.cnf
+	.docker/config.json .config/containers/auth.json .config/helm/registry .terraform.d/credentials.tfrc.json .terraformrc
+	.npmrc .yarnrc.yml .pypirc .config/pypoetry/auth.toml .cargo/credentials .cargo/credentials.toml .gem/credentials
+	.m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties .composer/auth.json .config/composer/auth.json
+	.nuget/NuGet/NuGet.Config .cache/huggingface/token .cache/huggingface/stored_tokens .password-store .local/share/keyrings`)
+
+// credentialVariables name such places elsewhere.
+var credentialVariables = strings.Fields(`AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG
+	AZURE_CONFIG_DIR KUBECONFIG GNUPGHOME GH_CONFIG_DIR NETRC`)
+
+// isolation returns nil if commands are not isolated.
+func (c Config) isolation() *shell.Isolation {
+	if !c.Isolate {
+		return nil
+	}
+	i := &shell.Isolation{Writable: realPaths(append([]string{c.Dir}, c.Writable...)), Hosts: c.AllowHosts}
+	hidden, homes := slices.Clone(c.Hide), []string{c.getenv("HOME")}
+	if account, err := user.Current(); err == nil {
+		homes = append(homes, account.HomeDir) // which ssh goes by, whatever HOME says
+	}
+	for _, home := range homes {
+		for _, name := range credentials {
+			hidden = append(hidden, filepath.Join(home, name))
+		}
+	}
+	for _, name := range credentialVariables {
+		hidden = append(hidden, filepath.SplitList(c.getenv(name))...)
+	}
+	i.Hidden = realPaths(slices.DeleteFunc(hidden, func(path string) bool { return !filepath.IsAbs(path) }))
+	for _, folder := range i.Writable {
+		i.ReadOnly = append(i.ReadOnly, gitControls(folder)...)
+	}
+	return i
+}
+
+// realPaths leaves out those that do not exist.
+func realPaths(paths []string) (real []string) {
+	for _, path := range paths {
+		path, _ = filepath.Abs(path) // it fails only without a current folder
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			real = append(real, resolved)
+		}
+	}
+	return real
+}
+
+// gitControls returns the files through which git would later run a command outside,
+// in the repositories at the top of a folder and two levels below.
+func gitControls(folder string) (paths []string) {
+	var repositories []string
+	for _, pattern := range []string{".git", ".git/modules/*", "*/.git", "*/*/.git"} {
+		found, _ := fs.Glob(os.DirFS(folder), pattern)
+		repositories = append(repositories, found...)
+	}
+	for _, repository := range repositories {
+		repository = filepath.Join(folder, repository)
+		if _, err := os.Stat(filepath.Join(repository, "HEAD")); errors.Is(err, syscall.ENOTDIR) {
+			paths = append(paths, repository) // a file that says where the repository is
+			continue
+		}
+		os.Mkdir(filepath.Join(repository, "hooks"), 0o777) // only what exists can be mounted on
+		paths = append(paths, filepath.Join(repository, "hooks"), filepath.Join(repository, "config"))
+	}
+	// What a link leads to outside is read-only already.
+	return slices.DeleteFunc(realPaths(paths), func(path string) bool { return !strings.HasPrefix(path, folder+"/") })
+}

@@ -1,0 +1,221 @@
+package golden
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
+	"github.com/tagrun/tagrun/transcript/record"
+	"github.com/tagrun/tagrun/validator"
+)
+
+// Export turns a recording into a case: NAME.txt, NAME.golden and, if it needs any,
+// NAME.flags. It runs nothing. The notes say what the case lacks or leaves out.
+func Export(recording *record.Recording, name string, overwrite bool) (notes []string, err error) {
+	e := &export{recording: recording, config: recording.Config}
+	if err := e.writeTranscript(); err != nil {
+		return nil, err
+	}
+	golden, flags := e.golden(), e.flags()
+	if e.kept == 0 {
+		return e.notes, errors.New("the recording has no call that a case could repeat")
+	}
+	files := map[string]string{".txt": e.transcript.String(), ".golden": golden, ".flags": flags}
+	for extension := range files {
+		if _, err := os.Lstat(name + extension); err == nil && !overwrite {
+			return nil, fmt.Errorf("%s: %w", name+extension, fs.ErrExist)
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return nil, err
+	}
+	for extension, content := range files {
+		if content == "" {
+			os.Remove(name + extension) // an earlier export's
+		} else if err := renameio.WriteFile(name+extension, []byte(content), 0o644); err != nil {
+			return nil, err
+		}
+	}
+	if seed := recording.Seed; seed == nil {
+		e.note("the recording does not tell what the workspace began with; put any files that its calls need in %s.files/", name)
+	} else if len(seed) > 0 {
+		e.note("the workspace did not begin empty; put what the calls need in %s.files/, as it was then. It held: %s",
+			name, strings.Join(seed, ", "))
+	}
+	if strings.Contains(golden+files[".txt"], "[redacted:") {
+		e.note("a secret was masked in the session, and the case has only its marker")
+	}
+	return e.notes, nil
+}
+
+type export struct {
+	recording  *record.Recording
+	config     transcript.Config
+	transcript strings.Builder
+	turns      [][]record.Step // what the transcript has
+	kept       int
+	notes      []string
+}
+
+func (e *export) note(format string, args ...any) {
+	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+}
+
+// writeTranscript keeps each turn's text if that gives its calls again, and otherwise
+// writes the calls out.
+func (e *export) writeTranscript() error {
+	c := e.config
+	session, err := transcript.NewSession(transcript.Config{
+		Dir: os.TempDir(), Dialect: c.Dialect, OnlyDialect: c.OnlyDialect, Fenced: c.Fenced, StartsInThink: c.StartsInThink,
+		Tools: []handlers.Tool{browserStandIn}, Offered: c.Offered,
+	})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	syntax := session.Syntax()
+	for i, turn := range e.recording.Turns {
+		text, steps, ending := turn.Text, e.repeatable(turn.Steps, session), turnSeparator
+		if i == len(e.recording.Turns)-1 {
+			ending = ""
+		}
+		if !gives(syntax, text, ending, steps) {
+			if c.OnlyDialect || c.StartsInThink { // either would hide the calls that are written out
+				*e = export{recording: e.recording, config: c}
+				e.config.OnlyDialect, e.config.StartsInThink = false, false
+				return e.writeTranscript()
+			}
+			wanted := len(steps)
+			if text, steps = writeOut(syntax, steps); len(steps) < wanted {
+				e.note("%d malformed call(s) of turn %d are left out", wanted-len(steps), i+1)
+			}
+		}
+		e.transcript.WriteString(text + ending)
+		e.turns, e.kept = append(e.turns, steps), e.kept+len(steps)
+	}
+	return nil
+}
+
+// repeatable leaves out the calls that did not run then and would in a replay, and
+// those that only their host can run.
+func (e *export) repeatable(steps []record.Step, session *transcript.Session) (kept []record.Step) {
+	for i, step := range steps {
+		why, detail := "", e.recording.Details[step.Call.ID]
+		isKnown := slices.ContainsFunc(session.Tools(), func(tool handlers.Tool) bool { return tool.Name == step.Call.Tool })
+		switch result := step.Result; {
+		case result == nil || result.Status == protocol.Canceled:
+			why = "it did not finish"
+		case step.Call.Line > 0:
+		case detail.Hosted || !isKnown && result.Status != protocol.Invalid && step.Call.Tool != "think":
+			why = "its tool is the host's own"
+		case result.Status == protocol.Refused && !e.isRefusedAgain(step),
+			result.Status == protocol.Skipped && (len(kept) < i || !strings.Contains(result.Text, "ended as")):
+			why = "it was " + string(result.Status) + ", and a replay might run it"
+		}
+		if why == "" {
+			kept = withWaitsLast(kept, step, detail.Overlaps)
+			continue
+		}
+		e.note("call %d (%s) is left out: %s", step.Call.ID, step.Call.Tool, why)
+		if runNumber(step) > 0 { // later run ids count from its own
+			id := step.Result.RunID
+			kept = append(kept, record.Step{Call: protocol.Call{Tool: step.Call.Tool, Body: "true"}, Result: &protocol.Result{
+				Tool: step.Call.Tool, Status: protocol.OK, RunID: id, Text: "$ true\n[exit 0 in $TIME; run_id=" + id + "]",
+			}})
+		}
+	}
+	return kept
+}
+
+// withWaitsLast puts a step before the waits that it overlapped, which may be for it.
+func withWaitsLast(steps []record.Step, step record.Step, overlaps []int) []record.Step {
+	at := len(steps)
+	for at > 0 && steps[at-1].Call.Tool == "wait_until" && slices.Contains(overlaps, steps[at-1].Call.ID) {
+		at--
+	}
+	return slices.Insert(steps, at, step)
+}
+
+// isRefusedAgain trusts no refusal that may have rested on the user, or on that machine.
+func (e *export) isRefusedAgain(step record.Step) bool {
+	switch policy, command := e.config.Policy, step.Call.Body; {
+	case strings.Contains(step.Result.Text, "the user declined"):
+		return false
+	case step.Call.Tool == "execute_command":
+		return !policy.Check(command, validator.Scope{}).Allowed() || policy.Effect(command, validator.Scope{}).AtLeast(e.config.Refuse)
+	}
+	return step.Call.Tool != "send_input"
+}
+
+func (e *export) mentionsDir(text string) bool {
+	dir := e.recording.Config.Dir
+	return len(dir) > 1 && strings.Contains(text, dir)
+}
+
+// golden shows the workspace as $WORK, unless that would move offsets that it cannot work out.
+func (e *export) golden() (text string) {
+	mentions, hasOffsets := map[string]bool{}, map[string]bool{}
+	for _, step := range slices.Concat(e.turns...) {
+		run := step.Result.RunID
+		mentions[run] = mentions[run] || e.mentionsDir(step.Result.Text)
+		hasOffsets[run] = hasOffsets[run] || run != "" && strings.Contains(step.Result.Text, "offset")
+		if mentions[run] && (hasOffsets[run] || step.Call.Tool == "read_file") {
+			e.config.DirAlias = e.recording.Config.Dir
+		}
+	}
+	if !e.config.Stable && e.mentionsDir(e.transcript.String()) {
+		e.config.DirAlias = e.recording.Config.Dir
+	}
+	for _, steps := range e.turns {
+		var results []protocol.Result
+		for _, step := range steps {
+			result := Options{}.comparable(*step.Result)
+			if e.config.DirAlias == "" && e.mentionsDir(result.Text) {
+				result.Text = withWork(result.Text, e.recording.Config.Dir)
+			}
+			results = append(results, result)
+		}
+		text += e.config.Dialect.Block(results)
+	}
+	return text
+}
+
+var wholeStream = regexp.MustCompile(`(?m)^--std(?:out|err) (\d+) bytes--$`)
+
+// withWork is for a result that shows its streams whole.
+func withWork(text, dir string) string {
+	const work = "$WORK"
+	end := len(text)
+	for _, at := range slices.Backward(wholeStream.FindAllStringSubmatchIndex(text, -1)) {
+		size, _ := strconv.Atoi(text[at[2]:at[3]])
+		size -= strings.Count(text[at[1]:end], dir) * (len(dir) - len(work))
+		text, end = text[:at[2]]+strconv.Itoa(size)+text[at[3]:], at[0]
+	}
+	return strings.ReplaceAll(text, dir, work)
+}
+
+func (e *export) flags() string {
+	lines := flagsFor(e.config)
+	if e.mentionsDir(e.transcript.String()) {
+		lines = append(lines, "--was-in "+quote(e.recording.Config.Dir))
+	}
+	if slices.ContainsFunc(slices.Concat(e.turns...), func(step record.Step) bool { return step.Call.Tool == browserTool }) {
+		lines = append(lines, "--browser")
+		e.note("the case uses the browser, so replay it with --browser")
+	}
+	if lines == nil {
+		return ""
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

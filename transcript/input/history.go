@@ -1,0 +1,198 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A history is read one message at a time.
+type history struct {
+	source   *lineCounter
+	decoder  *json.Decoder
+	turns    Turns
+	messages int
+}
+
+func readMessages(input io.Reader, turns Turns) error {
+	h := &history{source: &lineCounter{input: input}, turns: turns}
+	h.decoder = json.NewDecoder(h.source)
+	for {
+		opener, err := h.decoder.Token()
+		switch {
+		case err == io.EOF && h.messages == 0:
+			return errors.New("the input holds no message")
+		case err == io.EOF:
+			return nil
+		case err != nil:
+			err = h.placed(err)
+		case opener == json.Delim('['):
+			err = h.readList()
+		case opener == json.Delim('{'):
+			err = h.readObject()
+		default:
+			err = h.placed(errors.New("it is neither a list of messages nor an object"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (h *history) decode(target any) error {
+	h.source.sinceValue = 0
+	return h.placed(h.decoder.Decode(target))
+}
+
+func (h *history) close() error {
+	_, err := h.decoder.Token()
+	return h.placed(err)
+}
+
+// fields are a message's, still unread: most messages are not the model's.
+type fields map[string]json.RawMessage
+
+func (h *history) readList() error {
+	for h.decoder.More() {
+		var entry fields
+		if err := h.decode(&entry); err != nil {
+			return err
+		}
+		if err := h.take(entry); err != nil {
+			return err
+		}
+	}
+	return h.close()
+}
+
+// readObject reads what holds the messages, or else is one.
+func (h *history) readObject() error {
+	entry, holdsMessages := fields{}, false
+	for h.decoder.More() {
+		key, err := h.decoder.Token()
+		if err != nil {
+			return h.placed(err)
+		}
+		if name, _ := key.(string); name != "messages" {
+			var value json.RawMessage
+			if err = h.decode(&value); slices.Contains(usedFields, name) {
+				entry[name] = value
+			}
+		} else if opener, tokenErr := h.decoder.Token(); opener != json.Delim('[') {
+			err = h.placed(cmp.Or(tokenErr, errors.New(`"messages" is not a list`)))
+		} else {
+			holdsMessages, err = true, h.readList()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := h.close(); err != nil || holdsMessages {
+		return err
+	}
+	return h.take(entry)
+}
+
+var (
+	usedFields = strings.Fields("role type content tool_calls function_call message choices call_id name arguments")
+	otherRoles = strings.Fields("system developer user human tool function")
+)
+
+func (h *history) take(entry fields) error {
+	var role, kind string
+	var inner fields
+	var choices []struct{ Message fields }
+	json.Unmarshal(entry["role"], &role) // what is absent or of another shape stays empty
+	json.Unmarshal(entry["type"], &kind)
+	switch role = strings.ToLower(role); {
+	case role == "assistant", role == "" && kind == "function_call":
+		err := h.play(entry, kind)
+		h.messages++
+		return err
+	case slices.Contains(otherRoles, role):
+		h.messages++
+	case role != "":
+		return h.placed(fmt.Errorf("the role %.40q is unknown", role))
+	case json.Unmarshal(entry["message"], &inner) == nil && inner != nil:
+		return h.take(inner)
+	case json.Unmarshal(entry["choices"], &choices) == nil && len(choices) > 0:
+		return h.take(choices[0].Message)
+	case kind == "": // an entry with a type is a log's own, such as a summary
+		return h.placed(errors.New("it has no role"))
+	}
+	return nil
+}
+
+func (h *history) play(entry fields, kind string) error {
+	var m message
+	var own toolCall
+	targets := map[string]any{"content": &m.Content, "tool_calls": &m.ToolCalls, "function_call": &m.FunctionCall}
+	if kind == "function_call" { // an item of OpenAI's Responses
+		targets = map[string]any{"call_id": &own.ID, "name": &own.Function.Name, "arguments": &own.Function.Arguments}
+	}
+	for name, target := range targets {
+		if entry[name] != nil && json.Unmarshal(entry[name], target) != nil {
+			return h.placed(fmt.Errorf("its %q has an unknown shape", name))
+		}
+	}
+	if m.FunctionCall != nil {
+		own.Function = *m.FunctionCall
+	}
+	if own.Function.Name != "" {
+		m.ToolCalls = append(m.ToolCalls, own)
+	}
+	err := m.Content.writeTo(h.turns)
+	for _, call := range m.ToolCalls {
+		if err == nil {
+			err = h.turns.Call(callOf(call.ID, call.Function.Name, call.Function.arguments()))
+		}
+	}
+	return cmp.Or(err, h.turns.End(err != nil))
+}
+
+// placed names the line and the message at which an error stands.
+func (h *history) placed(err error) error {
+	if err == nil {
+		return nil
+	}
+	unread, _ := io.ReadAll(h.decoder.Buffered())
+	_, isSyntax := errors.AsType[*json.SyntaxError](err)
+	_, isShape := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		err, unread = errors.New("the JSON ends early"), nil
+	case isShape:
+		err = errors.New("it is not an object")
+	case isSyntax:
+		// The decoder stands at the start of the value that has the fault.
+		unread = bytes.TrimLeft(unread, ",: \t\r\n")
+		if inner, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(unread, new(any))); ok && inner.Error() == err.Error() {
+			unread = unread[max(inner.Offset-1, 0):]
+		}
+		err = fmt.Errorf("bad JSON: %w", err)
+	}
+	line := 1 + h.source.lines - bytes.Count(unread, []byte("\n"))
+	return fmt.Errorf("line %d, byte %d, message %d: %w", line, h.source.bytes-int64(len(unread)), h.messages+1, err)
+}
+
+// A lineCounter also keeps one value from filling memory.
+type lineCounter struct {
+	input      io.Reader
+	lines      int
+	bytes      int64
+	sinceValue int
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	if c.sinceValue > maxValue {
+		return 0, fmt.Errorf("it is larger than the limit of %d MiB for one message", maxValue>>20)
+	}
+	n, err := c.input.Read(p[:min(len(p), 1<<20)])
+	c.lines, c.bytes, c.sinceValue = c.lines+bytes.Count(p[:n], []byte("\n")), c.bytes+int64(n), c.sinceValue+n
+	return n, err
+}

@@ -1,0 +1,95 @@
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
+)
+
+// A message has the fields of both providers' messages, and of OpenAI's deltas.
+type message struct {
+	Role, Type   string
+	Content      content
+	Refusal      string
+	ToolCalls    []toolCall `json:"tool_calls"`
+	FunctionCall *function  `json:"function_call"`
+}
+
+type toolCall struct {
+	Index    *int
+	ID       string
+	Function function
+}
+
+type function struct {
+	Name      string
+	Arguments json.RawMessage
+}
+
+// arguments are JSON inside a string, or with some servers the JSON itself.
+func (f function) arguments() []byte {
+	var text string
+	if len(f.Arguments) == 0 || json.Unmarshal(f.Arguments, &text) == nil {
+		return []byte(text)
+	}
+	return f.Arguments
+}
+
+// A part is text, a call, or something that never runs, such as thinking.
+type part struct {
+	Type, Text string
+	Thought    bool
+	ID, Name   string
+	Input      json.RawMessage
+}
+
+func (p part) isText() bool {
+	return !p.Thought && (p.Type == "text" || p.Type == "output_text" || p.Type == "")
+}
+
+// content is a string or a list of parts.
+type content []part
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var items []json.RawMessage
+	if data[0] != '[' {
+		items = append(items, data)
+	} else if err := json.Unmarshal(data, &items); err != nil {
+		return err
+	}
+	*c = make(content, len(items))
+	for i, item := range items {
+		var target any = &(*c)[i]
+		if item[0] == '"' {
+			target = &(*c)[i].Text
+		}
+		if err := json.Unmarshal(item, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c content) writeTo(reply transcript.Reply) (err error) {
+	for _, p := range c {
+		if p.Type == "tool_use" {
+			err = reply.Call(callOf(p.ID, p.Name, p.Input))
+		} else if p.isText() && p.Text != "" {
+			_, err = io.WriteString(reply, p.Text)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func callOf(id, name string, arguments []byte) protocol.Call {
+	if len(bytes.TrimSpace(arguments)) == 0 {
+		arguments = []byte("{}")
+	}
+	return protocol.Call{CallID: id, Tool: name, Arguments: arguments}
+}

@@ -1,0 +1,215 @@
+package input
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tmaxmax/go-sse"
+
+	"github.com/tagrun/tagrun/transcript"
+)
+
+// Usage counts the tokens of a request and its reply, if the stream tells them.
+type Usage struct {
+	In  int `json:"prompt_tokens"`
+	Out int `json:"completion_tokens"`
+}
+
+// An event has the fields of OpenAI's chunks and of Anthropic's events.
+type event struct {
+	Error   json.RawMessage
+	Usage   *Usage
+	Choices []struct {
+		Index        int
+		Delta        message
+		FinishReason string `json:"finish_reason"`
+	}
+
+	Type         string
+	ContentBlock part `json:"content_block"`
+	Delta        struct {
+		Type, Text  string
+		PartialJSON string `json:"partial_json"`
+		StopReason  string `json:"stop_reason"`
+	}
+}
+
+// A stream is one reply, as far as it has come.
+type stream struct {
+	reply   transcript.Reply
+	calls   pendingCalls
+	usage   Usage
+	started bool
+	finish  string // why the model stopped
+	closed  bool   // the stream has said that it is over
+	refusal string
+
+	isAnthropic, inCall bool
+}
+
+// ReadReply reads the stream of one reply. A reply that did not end well is an error:
+// [transcript.ErrTruncated], [transcript.ErrInterrupted], or another that says why.
+func ReadReply(input io.Reader, reply transcript.Reply) (Usage, error) {
+	s := &stream{reply: reply}
+	err := s.end(eachEvent(input, func(e sse.Event) (bool, error) {
+		err := s.take(e)
+		return !s.closed, err
+	}))
+	return s.usage, err
+}
+
+// readStreams takes any number of replies, as a log of several requests has.
+func readStreams(input io.Reader, turns Turns) error {
+	s, replies := &stream{reply: turns}, 0
+	end := func(cause error) error {
+		err := s.end(cause)
+		s, replies = &stream{reply: turns}, replies+1
+		return cmp.Or(turns.End(err != nil), err)
+	}
+	var failed error
+	cause := eachEvent(input, func(e sse.Event) (bool, error) {
+		if !s.started && replies > 0 && e.Data == "[DONE]" {
+			return true, nil
+		}
+		err := s.take(e)
+		if err == nil && s.closed {
+			failed = end(nil)
+		}
+		return failed == nil, err
+	})
+	if failed == nil && (s.started || replies == 0 || cause != nil) {
+		return end(cause)
+	}
+	return failed
+}
+
+func eachEvent(input io.Reader, take func(sse.Event) (more bool, err error)) error {
+	start, events := &prefix{}, 0
+	// Files are often saved without the blank line that ends their last event.
+	ended := io.MultiReader(io.TeeReader(input, start), strings.NewReader("\n\n"))
+	for e, err := range sse.Read(ended, &sse.ReadConfig{MaxEventSize: maxValue}) {
+		if err != nil {
+			return fmt.Errorf("%w: %w", transcript.ErrInterrupted, err)
+		}
+		if e.Data = strings.TrimSpace(e.Data); e.Data == "" && e.Type != "error" || e.Type == "ping" {
+			continue
+		}
+		events++
+		if more, err := take(e); err != nil {
+			return fmt.Errorf("event %d: %w", events, err)
+		} else if !more {
+			return nil
+		}
+	}
+	if text := strings.TrimSpace(string(*start)); events == 0 && text != "" && text[0] != ':' {
+		return fmt.Errorf("it is no stream of server-sent events: %s", text)
+	}
+	return nil
+}
+
+// A prefix keeps the start of what is written to it.
+type prefix []byte
+
+func (p *prefix) Write(data []byte) (int, error) {
+	*p = append(*p, data[:min(len(data), 400-len(*p))]...)
+	return len(data), nil
+}
+
+var errReported = errors.New("the stream reports an error")
+
+func (s *stream) take(raw sse.Event) error {
+	if s.started = true; raw.Data == "[DONE]" {
+		s.closed = true
+		return nil
+	}
+	var e event
+	switch err := json.Unmarshal([]byte(raw.Data), &e); {
+	case raw.Type == "error" || e.Type == "error" || len(e.Error) > 0 && string(e.Error) != "null":
+		return fmt.Errorf("%w: %w: %.600s", transcript.ErrInterrupted, errReported, raw.Data)
+	case strings.HasPrefix(e.Type, "response."):
+		return errors.New("it is a stream of OpenAI's Responses; only chat completions and Anthropic's messages are read")
+	case err != nil:
+		return fmt.Errorf("%w: bad JSON in %.80q: %w", transcript.ErrInterrupted, raw.Data, err)
+	case e.Type != "" && e.Choices == nil:
+		return s.takeAnthropic(e)
+	}
+	return s.takeOpenAI(e)
+}
+
+func (s *stream) takeOpenAI(e event) error {
+	if e.Usage != nil {
+		s.usage = *e.Usage
+	}
+	for _, choice := range e.Choices {
+		if choice.Index != 0 {
+			continue // an alternative to the reply
+		}
+		delta := choice.Delta
+		s.finish, s.refusal = cmp.Or(choice.FinishReason, s.finish), s.refusal+delta.Refusal
+		if delta.FunctionCall != nil {
+			delta.ToolCalls = append(delta.ToolCalls, toolCall{Function: *delta.FunctionCall})
+		}
+		if err := delta.Content.writeTo(s.reply); err != nil {
+			return err
+		}
+		for _, call := range delta.ToolCalls {
+			if err := s.calls.add(call.Index, call.ID, call.Function.Name, call.Function.arguments()); err != nil {
+				return err
+			}
+		}
+	}
+	return s.calls.sendComplete(s.reply)
+}
+
+func (s *stream) takeAnthropic(e event) (err error) {
+	switch s.isAnthropic = s.isAnthropic || e.Type == "message_start"; e.Type {
+	case "content_block_start":
+		if s.inCall = e.ContentBlock.Type == "tool_use"; s.inCall {
+			err = s.calls.add(new(len(s.calls.all)), e.ContentBlock.ID, e.ContentBlock.Name, nil)
+			s.calls.all[len(s.calls.all)-1].whole = e.ContentBlock.Input
+			return err
+		}
+		return content{e.ContentBlock}.writeTo(s.reply)
+	case "content_block_delta":
+		if e.Delta.Type == "text_delta" {
+			_, err = io.WriteString(s.reply, e.Delta.Text)
+		} else if s.inCall {
+			err = s.calls.add(nil, "", "", []byte(e.Delta.PartialJSON))
+		}
+	case "content_block_stop":
+		s.inCall, err = false, s.calls.sendAll(s.reply, false)
+	case "message_delta":
+		s.finish = cmp.Or(e.Delta.StopReason, s.finish)
+	case "message_stop":
+		s.closed = true
+	}
+	return err
+}
+
+var properEnds = strings.Fields("stop end_turn stop_sequence eos eos_token tool_calls tool_use function_call")
+
+// end says how the reply ended, and hands over the calls that are left.
+func (s *stream) end(cause error) (err error) {
+	switch finish := strings.ToLower(s.finish); {
+	case cause != nil && (finish == "" || errors.Is(cause, errReported) || !errors.Is(cause, transcript.ErrInterrupted)):
+		err = cause
+	case s.refusal != "" || finish == "refusal":
+		err = fmt.Errorf("it refused: %.600s", cmp.Or(s.refusal, "the stream's stop reason is refusal"))
+	case finish == "length" || finish == "max_tokens":
+		err = transcript.ErrTruncated
+	case finish == "content_filter":
+		err = errors.New("the endpoint's content filter stopped the reply")
+	case finish != "" && finish != "null" && !slices.Contains(properEnds, finish):
+		err = fmt.Errorf("the reply ended with finish_reason %.60q", s.finish)
+	case !s.closed && (finish == "" || s.isAnthropic):
+		err = fmt.Errorf("%w: the stream ends early", transcript.ErrInterrupted)
+	case (finish == "tool_calls" || finish == "tool_use") && s.calls.all == nil:
+		err = fmt.Errorf("%w: it announces tool_calls and has none", transcript.ErrInterrupted)
+	}
+	return cmp.Or(s.calls.sendAll(s.reply, err != nil), err)
+}
