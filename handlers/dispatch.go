@@ -40,8 +40,10 @@ func (r *Registry) Dispatch(ctx context.Context, batch *Batch, call protocol.Cal
 	defer context.AfterFunc(r.open, cancel)()
 	trip := &trip{registry: r, batch: cmp.Or(batch, &Batch{}), call: r.numbered(call)}
 	trip.resolve()
+	r.refreshSecrets(trip.call)
 	r.events.EmitCall(protocol.CallEvent, trip.call)
 	result := trip.travel(ctx)
+	r.refreshSecrets(trip.call)
 	result = r.conclude(trip.call, result, trip.awaitedApproval)
 	trip.batch.Note(result)
 	return result

@@ -24,6 +24,7 @@ type Registry struct {
 	offered  atomic.Pointer[toolbox]
 	defining sync.Mutex
 	secrets  *secrets.Set
+	envFiles *secrets.EnvFiles // nil if nothing is masked
 	events   *events.Emitter
 	runs     *runs.Table
 	files    *workspace.Workspace
@@ -54,6 +55,8 @@ func New(config Config) (*Registry, error) {
 	r.offered.Store(&offered)
 	if !config.NoRedact {
 		r.secrets.Add(config.Env)
+		r.envFiles = &secrets.EnvFiles{Set: r.secrets, Dir: config.Dir}
+		r.envFiles.Refresh("")
 	}
 	r.spared.Add(config.Allow, validator.Discards)
 	isolation := config.isolation()
@@ -105,6 +108,18 @@ func (r *Registry) Confirm(then, now protocol.Result, scrub func(string) string)
 	return recorded.Compare(then, now, recorded.Evidence{
 		OwnTool: tool != nil && !tool.builtIn, Output: r.runs.Output, Scrub: scrub,
 	})
+}
+
+// refreshSecrets comes before and after a call, either of which may follow a change to a .env file.
+func (r *Registry) refreshSecrets(call protocol.Call) {
+	if r.envFiles == nil {
+		return
+	}
+	mentions := call.Body[:min(len(call.Body), runs.MaxCommand)]
+	for _, attr := range call.Attrs {
+		mentions += " " + attr.Value[:min(len(attr.Value), maxValue)]
+	}
+	r.envFiles.Refresh(mentions)
 }
 
 func (r *Registry) kitFor(batch *Batch, call protocol.Call) kit {

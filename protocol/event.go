@@ -85,7 +85,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		}
 	case OutputEvent:
 		wire.Offset, wire.Text = &e.Offset, &e.Text
-	case TextEvent, MarkupEvent, ResultEvent, TurnEndEvent:
+	case TextEvent, MarkupEvent, ResultEvent, TurnEndEvent, ToolsEvent, MessageEvent:
 		wire.Text = &e.Text
 	}
 	return json.Marshal(wire)

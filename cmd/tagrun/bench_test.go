@@ -73,6 +73,53 @@ func inProcessTrue(b *testing.B) func() {
 
 func BenchmarkTrueVersusBash(b *testing.B) { versus(b, func() { bareTrue(b) }, inProcessTrue(b)) }
 
+// BenchmarkThreeHundredCalls includes the start of tagrun, and of its isolation.
+func BenchmarkThreeHundredCalls(b *testing.B) {
+	const calls = 300
+	for _, flag := range []string{"--no-keep-state", "--keep-state", "--isolate"} {
+		b.Run(flag, func(b *testing.B) {
+			versus(b, func() {
+				for range calls {
+					bareTrue(b)
+				}
+			}, func() {
+				mustRun(b, strings.Repeat(callTrue, calls), "tagrun", "run", "--strict", "--dir", b.TempDir(), flag)
+			})
+		})
+	}
+}
+
+// BenchmarkPromptAnswer times a whole round: the line in, and the result out once bash reads again.
+func BenchmarkPromptAnswer(b *testing.B) {
+	c := startChild(b, "serve")
+	c.say(`{"op":"call","tool":"execute_command","attrs":{"tty":true},"body":"while read -p '? '; do :; done"}`)
+	c.awaitResult(protocol.Running)
+	for b.Loop() {
+		c.say(`{"op":"call","tool":"send_input","body":"y"}`)
+		if !c.awaitResult(protocol.Running).WaitingForInput {
+			b.Fatal("it is not waiting")
+		}
+	}
+}
+
+func BenchmarkUntilVersusGrep(b *testing.B) {
+	for name, flood := range map[string]string{
+		"lines":    "yes 'a line of a build log' | head -c 1000000000",
+		"coloured": `yes $'\e[32mINFO\e[0m a line of a \e[1mbuild\e[0m log' | head -c 200000000`,
+		// It has every letter of the pattern's literal.
+		"coloured-alike": `yes $'\e[32mDONE\e[0m a line of a \e[1mbuild\e[0m log' | head -c 200000000`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			flood := "{ " + flood + "; echo; echo END$((1)); }"
+			versus(b, func() { mustRun(b, "", "bash", "-c", flood+" | grep -c 'END[0-9]'") }, func() {
+				if _, out := mustRun(b, `<execute_command until="END\d">`+flood+"</execute_command>", "tagrun", "run"); strings.Contains(out, "no line has") {
+					b.Fatal(out)
+				}
+			})
+		})
+	}
+}
+
 func BenchmarkServeVersusLibrary(b *testing.B) {
 	c := startChild(b, "serve")
 	versus(b, inProcessTrue(b), func() {

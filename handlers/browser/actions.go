@@ -23,6 +23,8 @@ const maxText = 2000
 // A sight is the page after an action.
 type sight struct {
 	URL, Title, Text string
+	Shadow           string // the text inside web components
+	Fields           []string
 	Scrolled, Height int
 
 	news
@@ -42,6 +44,7 @@ func (t *tab) act(caller context.Context, action, url string, args handlers.Args
 	doing, stop := context.WithTimeout(ctx, time.Until(deadline)*2/3)
 	defer stop()
 
+	t.journal.beginAction()
 	fault := perform(doing, action, url, args)
 	loaded := t.journal.settle(doing)
 	refusedPopup := ""
@@ -80,6 +83,8 @@ func perform(ctx context.Context, action, url string, args handlers.Args) error 
 	switch action {
 	case "launch":
 		return navigate(ctx, url)
+	case "look":
+		return nil
 	case "scroll_down":
 		return scroll(ctx, height*0.85)
 	case "scroll_up":
@@ -139,9 +144,14 @@ func scroll(ctx context.Context, pixels float64) error {
 	return err
 }
 
+// rootsScript lists the document and the open shadow roots in it.
+const rootsScript = `(function within(root) {
+		return [root, ...[...root.querySelectorAll("*")].flatMap(e => e.shadowRoot ? within(e.shadowRoot) : [])];
+	})(document)`
+
 const locateScript = `(selector => {
 	let all;
-	try { all = [...document.querySelectorAll(selector)] } catch { return {Fault: "is not a CSS selector"} }
+	try { all = ` + rootsScript + `.flatMap(root => [...root.querySelectorAll(selector)]) } catch { return {Fault: "is not a CSS selector"} }
 	const element = all.find(e => e.getClientRects().length > 0);
 	if (!element) return {Fault: all.length ? "matches only hidden elements" : "matches no element"};
 	element.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
@@ -177,7 +187,22 @@ const lookScript = `(limit => {
 	}
 	text = text.replace(/\n\s*\n/g, "\n").trim();
 	const cut = (s, n) => (s.length > n ? s.slice(0, n) + " …" : s).toWellFormed();
-	return {URL: cut(location.href, 300), Title: cut(document.title, 200), Text: cut(text, limit),
+	const roots = ` + rootsScript + `;
+	const textOf = node => node.nodeType === Node.TEXT_NODE ? node.data :
+		node.checkVisibility?.() ? node.innerText ?? "" :
+		node instanceof Element && getComputedStyle(node).display === "contents" ? [...node.childNodes].map(textOf).join("\n") : "";
+	const shadow = roots.slice(1).filter(root => root.host.checkVisibility() || getComputedStyle(root.host).display === "contents")
+		.flatMap(root => [...root.childNodes].map(textOf)).join("\n").replace(/\n\s*\n/g, "\n").trim();
+	const describe = field => {
+		const name = field.id ? "#" + field.id : field.name ? "[name=" + JSON.stringify(field.name) + "]" : "";
+		const label = field.labels?.[0]?.innerText.trim() || field.ariaLabel || field.placeholder;
+		const value = /^(checkbox|radio)$/.test(field.type) ? (field.checked ? "checked" : "not checked") :
+			field.type === "password" ? field.value.length + " hidden characters" :
+			JSON.stringify(field.selectedOptions ? [...field.selectedOptions].map(o => o.text).join(", ") : field.value);
+		return cut(field.localName + name + (label ? " (" + cut(label, 40) + ")" : "") + ": " + value, 200);
+	};
+	const fields = roots.flatMap(root => [...root.querySelectorAll("input, textarea, select")]).filter(f => f.checkVisibility());
+	return {Shadow: cut(shadow, limit), Fields: fields.slice(0, 500).map(describe), URL: cut(location.href, 300), Title: cut(document.title, 200), Text: cut(text, limit),
 		Scrolled: Math.round(scrollY), Height: document.documentElement?.scrollHeight ?? 0};
 })(%d)`
 

@@ -7,13 +7,17 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
@@ -27,6 +31,10 @@ const testPage = `<!doctype html><title>Demo</title><body style="margin:0">
 <input oninput="out.textContent = 'typed ' + this.value"><p id=out></p>
 <a id=away href="/away">a</a> <a id=mail href="mailto:a@example.invalid">b</a> <a id=popup target=_blank href="/second">c</a>
 <button id=spin onclick="for (;;);">spin</button><div style="height:3000px"></div>`
+
+const partsPage = `<!doctype html><input id=who value=Ada><input type=password value=hidden-word><input type=checkbox name=ok checked>
+<div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML =
+  "<style>p {color: red}</style><p>Overlay text</p><p hidden>unseen</p><button onclick='this.textContent=1+1'>in</button>"</script>`
 
 type fixture struct {
 	t       *testing.T
@@ -43,6 +51,8 @@ func open(t *testing.T, config Config) fixture {
 		switch r.URL.Path {
 		case "/":
 			io.WriteString(w, testPage)
+		case "/parts":
+			io.WriteString(w, partsPage)
 		case "/second":
 			io.WriteString(w, "<title>Second</title>")
 		case "/away":
@@ -152,4 +162,42 @@ func TestResolverRulesSpareOnlyLoopback(t *testing.T) {
 			t.Errorf("%s: spared is %v", host, spared)
 		}
 	}
+}
+
+func TestLookSeesFieldsAndShadowDOM(t *testing.T) {
+	f := open(t, Config{})
+	f.expect("launch url=URL/parts", protocol.OK)
+	text := f.expect("look", protocol.OK, `input#who: "Ada"`, `input[name="ok"]: checked`, "Overlay text").Text
+	if regexp.MustCompile("hidden-word|unseen|color").MatchString(text) {
+		t.Error(text)
+	}
+	f.expect("click selector=button", protocol.OK, "Overlay text\n2")
+}
+
+func TestErrorsFromBeforeAReloadAreNotNew(t *testing.T) {
+	f := open(t, Config{})
+	f.expect("launch url=URL", protocol.OK)
+	journal := f.tool.tab.journal
+	chromedp.Run(f.tool.tab.ctx, chromedp.Evaluate[int](`setTimeout(() => { throw new Error("stale") })`))
+	for heard := false; !heard; runtime.Gosched() {
+		journal.mu.Lock()
+		heard = len(journal.news.errors.entries) > 0
+		journal.mu.Unlock()
+	}
+	if text := f.expect("launch url=URL", protocol.OK).Text; strings.Contains(text, "stale") {
+		t.Error(text)
+	}
+}
+
+func TestBrowserReachesAnIsolatedServer(t *testing.T) {
+	f := open(t, Config{})
+	session, err := transcript.NewSession(transcript.Config{Dir: t.TempDir(), Isolate: true, Tools: []handlers.Tool{New(f.tool.config)}})
+	if _, noPython := exec.LookPath("python3"); err != nil || noPython != nil {
+		t.Skip(err, noPython)
+	}
+	defer session.Close()
+	session.Call(t.Context(), protocol.Call{Tool: "execute_command", Body: "python3 -m http.server 8123 --bind 127.0.0.1",
+		Attrs: []protocol.Attr{{Name: "until", Value: "Serving"}}})
+	f.session = session
+	f.expect("launch url=http://127.0.0.1:8123/", protocol.OK, "Directory listing")
 }

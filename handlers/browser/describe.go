@@ -14,6 +14,7 @@ import (
 const (
 	screenshotDir   = ".tagrun/screenshots"
 	keptScreenshots = 100
+	maxFields       = 30
 )
 
 func (t *tool) describe(seen *sight) protocol.Result {
@@ -38,18 +39,20 @@ func (t *tool) describe(seen *sight) protocol.Result {
 	} else {
 		fmt.Fprintf(&b, "Screenshot: %s\n", path)
 	}
+	shown := min(len(seen.Fields), maxFields)
 	for _, section := range []struct {
 		title string
 		list
-	}{{"uncaught errors", seen.errors}, {"failed requests", seen.requests}, {"dialogs", seen.dialogs}, {"console", seen.console}} {
-		if section.entries != nil {
+	}{{"uncaught errors", seen.errors}, {"failed requests", seen.requests}, {"dialogs", seen.dialogs}, {"console", seen.console},
+		{"fields", list{entries: seen.Fields[:shown], more: len(seen.Fields) - shown}}} {
+		if len(section.entries) > 0 {
 			fmt.Fprintf(&b, "--%s--\n%s\n", section.title, strings.Join(section.entries, "\n"))
 		}
 		if section.more > 0 {
 			fmt.Fprintf(&b, "[and %d more]\n", section.more)
 		}
 	}
-	result.Text = b.String() + "--text--\n" + cmp.Or(seen.Text, "[none]")
+	result.Text = b.String() + "--text--\n" + cmp.Or(strings.Trim(seen.Text+"\n"+seen.Shadow, "\n"), "[none]")
 	return result
 }
 

@@ -29,6 +29,16 @@ const (
 type list struct {
 	entries []string
 	more    int
+	early   int // how many entries came before the present action
+}
+
+// forget drops what an earlier page said between two actions.
+func (l *list) forget(acting bool) {
+	if !acting {
+		*l = list{}
+	} else if l.early > 0 {
+		*l = list{entries: l.entries[l.early:]}
+	}
 }
 
 func (l *list) add(format string, args ...any) {
@@ -47,6 +57,8 @@ type news struct {
 	popup, localFile                   string // what the page tried to open
 }
 
+func (n *news) ofPage() []*list { return []*list{&n.console, &n.errors, &n.requests} }
+
 // A journal follows the events of a page.
 type journal struct {
 	frame   cdp.FrameID
@@ -59,6 +71,7 @@ type journal struct {
 	news    news
 	status  int64 // of the current document
 	loading bool
+	acting  bool
 	pending map[network.RequestID]string
 }
 
@@ -77,6 +90,12 @@ func (j *journal) observe(event any) (answer *page.HandleJavaScriptDialogParams)
 		j.loading = j.loading || e.FrameID == j.frame
 	case *page.EventFrameStoppedLoading:
 		j.loading = j.loading && e.FrameID != j.frame
+	case *page.EventFrameNavigated:
+		if e.Frame.ID == j.frame {
+			for _, l := range j.news.ofPage() {
+				l.forget(j.acting)
+			}
+		}
 	case *page.EventWindowOpen:
 		j.news.popup = e.URL
 	case *page.EventJavascriptDialogOpening:
@@ -187,6 +206,15 @@ func (j *journal) settle(ctx context.Context) (loaded bool) {
 	}
 }
 
+func (j *journal) beginAction() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.acting = true
+	for _, l := range j.news.ofPage() {
+		l.early = len(l.entries)
+	}
+}
+
 func (j *journal) takePopup() (url string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -197,6 +225,6 @@ func (j *journal) takePopup() (url string) {
 func (j *journal) take() (taken news, status int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	taken, j.news = j.news, news{}
+	taken, j.news, j.acting = j.news, news{}, false
 	return taken, j.status
 }

@@ -52,6 +52,9 @@ func isStep(syntax protocol.Syntax, token protocol.Token, step record.Step) bool
 		call = respelled // as the recording has it
 	}
 	written, recorded := call.Event(protocol.CallEvent), step.Call.Event(protocol.CallEvent)
+	if written.Tool == "execute_command" { // which a parser trims, and a JSON call need not
+		written.Body, recorded.Body = strings.TrimSpace(written.Body), strings.TrimSpace(recorded.Body)
+	}
 	return written.Tool == recorded.Tool && written.Body == recorded.Body && maps.Equal(written.Attrs, recorded.Attrs)
 }
 

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,7 +24,8 @@ var (
 func secretsAmong(entries []string) (found []secret) {
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
-		if value = strings.TrimSpace(value); !isSecretName(name) || !maybeSecret(value) {
+		value, name = strings.TrimSpace(value), notInName.ReplaceAllString(name, "_")
+		if found = append(found, passwordsInURL(name, value)...); !isSecretName(name) || !maybeSecret(value) {
 			continue
 		}
 		for _, part := range append(keyLines(value), value) {
@@ -32,6 +34,42 @@ func secretsAmong(entries []string) (found []secret) {
 	}
 	return found
 }
+
+var (
+	notInName   = regexp.MustCompile(`\W`)
+	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s]+)@[^\s@]|://\S*[?&;](?i:password|pwd|token|secret|api_?key)=([^&;\s]+)`)
+)
+
+// passwordsInURL spares the rest of the URL. A password that is too short to be masked
+// anywhere is masked where it stands in one.
+func passwordsInURL(name, value string) (found []secret) {
+	if !strings.Contains(value, "://") {
+		return nil
+	}
+	marker := "[redacted:" + name + "]"
+	for one := range strings.SplitSeq(strings.ReplaceAll(value, ",", " "), " ") {
+		match := urlPassword.FindStringSubmatch(one)
+		if match == nil {
+			continue
+		}
+		password := match[1] + match[2]
+		decoded, err := url.PathUnescape(password)
+		switch {
+		case isPlainWord(password) || password[0] == '$' || portThenPath.MatchString(password):
+		case len(password) < minSecret:
+			found = append(found, secret{[]byte(":" + password + "@"), ":" + marker + "@"})
+		case err == nil && len(decoded) >= minSecret:
+			found = append(found, secret{[]byte(decoded), marker})
+			fallthrough
+		default:
+			found = append(found, secret{[]byte(password), marker})
+		}
+	}
+	return found
+}
+
+// portThenPath is what follows the colon in http://host:8080/@scope, which has no password.
+var portThenPath = regexp.MustCompile(`^\d+/`)
 
 func isSecretName(name string) bool {
 	name = strings.ToUpper(name)

@@ -11,20 +11,24 @@ import (
 // minWords is more text than data holds by chance.
 const minWords = 16
 
-// isBinary takes a lone NUL for a separator, and a run of them for data.
+// isBinary takes a lone NUL for a separator, and a run of them for data. Text in
+// another encoding is not UTF-8 either, but has lines and hardly any control character.
 func isBinary(data []byte) bool {
-	odd := 0
+	controls, broken, plain := 0, 0, 0
 	for i := 0; i < len(data); {
 		r, size := utf8.DecodeRune(data[i:])
 		switch {
-		case r == 0 && i > 0 && data[i-1] == 0, r == utf8.RuneError && size == 1:
-			odd++
-		case r != 0 && r < ' ' && r != escape && (r < '\a' || r > '\r'):
-			odd++
+		case r == 0 && i > 0 && data[i-1] == 0, r != 0 && r < ' ' && r != escape && (r < '\a' || r > '\r'):
+			controls++
+		case r == utf8.RuneError && size == 1:
+			broken++
+		case r < utf8.RuneSelf && r != 0:
+			plain++
 		}
 		i += size
 	}
-	return odd >= 12 && odd*10 > len(data)*3
+	isLegacyText := controls*100 <= len(data) && plain*100 > len(data)
+	return controls+broken >= 12 && (controls+broken)*10 > len(data)*3 && !isLegacyText
 }
 
 // mostlyBinary reports whether the output is data at most of the places it samples.

@@ -2,6 +2,8 @@ package view
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -17,7 +19,8 @@ const (
 )
 
 // markerKinds are words of English and of programmers, not of any one tool. An
-// underscore joins two words; capitals match only capitals.
+// underscore joins two words; capitals match only capitals. What ends in a star is no
+// word, and is found in other ways.
 var markerKinds = []struct {
 	weight float64
 	words  string
@@ -31,6 +34,10 @@ var markerKinds = []struct {
 	{strong, "caused_by"},
 	{strong, "data_race deadlock of_memory overflow addresssanitizer"},
 	{strong, "undefined_reference unhandled uncaught"},
+	{strong, "from_here requested_here"}, // the line that required a template
+	{strong, "5xx*"},
+	{medium, "4xx*"},
+	{medium, "red*"},
 	{medium, "error errors err"},
 	{medium, "fail failed failure failing exception"},
 	{medium, "assert assertion"},
@@ -77,6 +84,9 @@ var markers = sync.OnceValue(func() *markerIndex {
 	for i, kind := range markerKinds {
 		for word := range strings.FieldsSeq(kind.words) {
 			index.byWord[word] |= 1 << i
+			if strings.HasSuffix(word, "*") {
+				continue
+			}
 			index.anyStart.add(word)
 			if kind.weight == strong {
 				index.strongOnly.add(word)
@@ -85,18 +95,31 @@ var markers = sync.OnceValue(func() *markerIndex {
 	}
 	index.anyStart.add("err!")
 	index.anyStart.add("err:")
+	for _, red := range reds {
+		index.anyStart.add(red)
+	}
 	return index
 })
 
+// reds end the codes that colour text red.
+var reds = []string{"[31m", ";31m", "31;1", "[91m", ";91m"}
+
 // A passing test may well be named "fails on bad input".
 var (
-	passPrefixes = []string{"ok ", "✓", "✔", "√", "PASS", "--- PASS", "=== ", "# Subtest", "[ RUN", "[       OK"}
-	passSuffixes = []string{" ok", " OK", "PASSED"}
+	passPrefixes = []string{"ok ", "✓", "✔", "√", "PASS", "--- PASS", "=== ", "# Subtest", "[ RUN", "[       OK", "[PASS", "[ OK", "[OK", "✅"}
+	passSuffixes = []string{" ok", " OK", "PASSED", " PASS", " passed", " Passed", "[OK]", "[ OK ]"}
+	// afterVerdict is a progress or a time, as in PASSED [ 85%] and ok (3 ms).
+	afterVerdict = regexp.MustCompile(` +([\[(] *[\d./]+ ?(%|m?s|secs?)?[\])]|[\d.]+ ?(m?s|sec))$`)
+	// Parallel runners put the verdict first, after the worker and the progress.
+	verdictFirst = regexp.MustCompile(`^(\[[^\]]{1,24}\] +)+(PASS|ok |✓)`)
 )
 
 // in returns a line's markers, and the index of the first strong one.
 func (index *markerIndex) in(line []byte) (found markerSet, at int) {
 	if bytes.IndexByte(line, escape) >= 0 {
+		if slices.ContainsFunc(reds, func(red string) bool { return bytes.Contains(line, []byte(red)) }) {
+			found = index.byWord["red*"]
+		}
 		line = []byte(Clean(string(line)))
 	}
 	if reportsSuccess(line) {
@@ -187,12 +210,22 @@ func reportsSuccess(line []byte) bool {
 	line = bytes.TrimSpace(line)
 	for _, prefix := range passPrefixes {
 		if bytes.HasPrefix(line, []byte(prefix)) {
-			return true
+			return prefix != "=== " || !bytes.HasSuffix(line, []byte("=")) // which is a heading
+		}
+	}
+	if len(line) == 0 || line[0] == '[' && verdictFirst.Match(line) {
+		return len(line) > 0
+	}
+	if end := max(len(line)-16, 0); strings.IndexByte("])sc", line[len(line)-1]) >= 0 && bytes.ContainsAny(line[end:], "0123456789") {
+		if extra := afterVerdict.FindIndex(line[end:]); extra != nil {
+			line = bytes.TrimSpace(line[:end+extra[0]])
 		}
 	}
 	for _, suffix := range passSuffixes {
-		if bytes.HasSuffix(line, []byte(suffix)) && !bytes.HasSuffix(line, []byte("not ok")) {
-			return true
+		if before, ends := bytes.CutSuffix(line, []byte(suffix)); ends {
+			// Neither is "not ok", nor a summary such as "2 failed, 9 passed".
+			isCount := suffix == " passed" && len(before) > 0 && before[len(before)-1]-'0' <= 9
+			return !bytes.HasSuffix(before, []byte("not")) && !isCount
 		}
 	}
 	return false

@@ -2,9 +2,6 @@ package view
 
 import (
 	"bytes"
-	"cmp"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,14 +10,12 @@ import (
 const PreviewSize = 4 << 10
 
 const (
-	headShare, tailShare = 400, 900 // bytes that no failure can take
-	maxLine              = 400
-	edgeWindow           = 32 << 10 // raw bytes read for the start and for the end
-	contextWindow        = 4 << 10  // and on each side of an anchor
-	linesBefore          = 5
-	linesAfter           = 16
-	shownAnchors         = 24
-	minScore             = 0.25
+	headShare, tailShare             = 300, 700 // bytes of a preview that shows no cause
+	headBesideCause, tailBesideCause = 150, 800 // bytes that no cause can take
+	maxLine                          = 400
+	edgeWindow                       = 32 << 10 // raw bytes read for the start and for the end
+	// minBudget has room for the notes, and a line at each end.
+	minBudget = 400
 )
 
 // A piece is a line, or part of a long one, as it would be shown.
@@ -30,8 +25,8 @@ type piece struct {
 	score    float64
 }
 
-// Preview returns the output from an offset on, whole if it is short, and
-// otherwise its start, its end and the lines that explain a failure.
+// Preview returns the output from an offset on, whole if it is short, and otherwise
+// its start, its end and the lines that explain a failure, in budget bytes.
 func (v *View) Preview(from int64, budget int) string {
 	if text, ok := v.whole(from, budget+slack); ok {
 		return text
@@ -39,17 +34,30 @@ func (v *View) Preview(from int64, budget int) string {
 	if v.mostlyBinary(from) {
 		return v.describeBinary(from, v.Size)
 	}
+	if budget < minBudget {
+		return v.Tail(from, budget)
+	}
 	survey := v.survey(from)
 	// A few long lines may take the room that many short ones would.
-	limit := max(maxLine, PreviewSize/3/max(survey.lines, 1))
-	head, tail := v.firstLines(from, limit), v.lastLines(from, limit)
-	s := v.newSelection(from)
-	s.extend(&tail, tailShare)
-	s.extend(&head, headShare)
-	for _, p := range v.explanation(survey, from) {
+	limit := max(min(maxLine, budget/5), budget/3/max(survey.lines, 1))
+	window := max(edgeWindow, 2*budget)
+	head, tail := v.firstLines(from, limit, window), v.lastLines(from, limit, window)
+	explanation := v.explanation(survey, from, min(maxLine, budget/5))
+	s := v.newSelection(from, budget)
+	headPart, tailPart := headShare, tailShare
+	if len(explanation) > 0 {
+		headPart, tailPart = headBesideCause, tailBesideCause
+	}
+	s.extend(&tail, tailPart*min(budget, PreviewSize)/PreviewSize)
+	s.extend(&head, headPart*min(budget, PreviewSize)/PreviewSize)
+	for _, p := range explanation {
 		s.add(p)
 	}
-	for s.extend(&tail, 200)+s.extend(&head, 100) > 0 {
+	s.closeSmallHoles()
+	// The budget is a limit, not a quota: more of the same tells nothing.
+	if !survey.mostlyPasses() && (budget > PreviewSize || !survey.isUniform()) {
+		for s.extend(&tail, 200)+s.extend(&head, 100) > 0 {
+		}
 	}
 	return s.render()
 }
@@ -140,8 +148,8 @@ func linesIn(start int64, data []byte) (lines [][]byte, offsets []int64) {
 	return lines, offsets
 }
 
-func (v *View) firstLines(from int64, limit int) lineQueue {
-	start, data := v.chunk(from, edgeWindow)
+func (v *View) firstLines(from int64, limit, window int) lineQueue {
+	start, data := v.chunk(from, window)
 	lines, offsets := linesIn(start, data)
 	if last := len(lines) - 1; last >= 0 && start+int64(len(data)) < v.Size && (last > 0 || bytes.IndexByte(lines[0], '\r') >= 0) {
 		lines = lines[:last] // cut off; it might show a progress bar halfway
@@ -149,8 +157,8 @@ func (v *View) firstLines(from int64, limit int) lineQueue {
 	return lineQueue{count: len(lines), piece: func(i int) piece { return v.excerpt(offsets[i], lines[i], 0, limit) }}
 }
 
-func (v *View) lastLines(from int64, limit int) lineQueue {
-	lines, offsets := linesIn(v.around(v.Size-1, max(from, v.Size-edgeWindow), v.Size))
+func (v *View) lastLines(from int64, limit, window int) lineQueue {
+	lines, offsets := linesIn(v.around(v.Size-1, max(from, v.Size-int64(window)), v.Size))
 	slices.Reverse(lines)
 	slices.Reverse(offsets)
 	return lineQueue{count: len(lines), piece: func(i int) piece {
@@ -166,6 +174,13 @@ func (v *View) lastLines(from int64, limit int) lineQueue {
 // around an index.
 func (v *View) excerpt(offset int64, line []byte, focus, limit int) piece {
 	p := piece{from: offset, to: offset + int64(len(line))}
+	if !bytes.HasSuffix(line, []byte("\n")) && p.to < v.Size && bytes.IndexByte(line, '\r') >= 0 {
+		return piece{} // a part of a progress bar, whose later frames replace it
+	}
+	if frame := bytes.LastIndexByte(bytes.TrimRight(line, "\r\n"), '\r'); len(line) > limit && frame > 0 &&
+		len(Clean(string(line))) > limit {
+		return v.excerpt(offset+int64(frame)+1, line[frame+1:], max(focus-frame-1, 0), limit)
+	}
 	if len(line) <= limit || !isPlain(line) {
 		if p.text = v.clean(p.from, p.to); len(p.text) <= limit || len(line) <= limit {
 			if isBinary(line) {
@@ -186,46 +201,4 @@ func (v *View) excerpt(offset int64, line []byte, focus, limit int) piece {
 		p.text = v.describeBinary(p.from, p.to)
 	}
 	return p
-}
-
-var sourceLocation = regexp.MustCompile(`\w\.\w+(:|\(|", line )\d`)
-
-// explanation returns the best anchors and the lines around them, best first.
-func (v *View) explanation(s *survey, from int64) (pieces []piece) {
-	anchors := s.anchors()
-	for _, a := range anchors[:min(len(anchors), shownAnchors)] {
-		lines, offsets := linesIn(v.around(a.offset, max(from, a.offset-contextWindow), min(v.Size, a.offset+contextWindow)))
-		at, _ := slices.BinarySearch(offsets, a.offset+1)
-		if at--; at < 0 || a.score < max(minScore, anchors[0].score/10) {
-			continue
-		}
-		p := v.excerpt(offsets[at], lines[at], int(a.offset-offsets[at]), maxLine)
-		p.score = a.score
-		pieces = append(pieces, p)
-		if a.markers == 0 {
-			continue
-		}
-		for _, side := range []struct {
-			step, lines int
-			fade        float64
-		}{{-1, linesBefore, 0.75}, {1, linesAfter, 0.92}} {
-			// The window's outermost lines may be cut off.
-			for d, i := 1, at+side.step; d <= side.lines && i > 0 && i < len(lines)-1; d, i = d+1, i+side.step {
-				interest := 0.2 + 0.7*s.rarityOf(shapeOf(lines[i]))
-				if sourceLocation.Match(lines[i][:min(len(lines[i]), maxLine)]) {
-					interest += 0.15
-				}
-				if d <= 2 {
-					interest += 0.15
-				}
-				if score := a.score * min(interest, 1) * math.Pow(side.fade, float64(d)); score >= minScore && !reportsSuccess(lines[i]) {
-					p := v.excerpt(offsets[i], lines[i], 0, maxLine)
-					p.score = score
-					pieces = append(pieces, p)
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(b.score, a.score) })
-	return pieces
 }

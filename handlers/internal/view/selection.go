@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -16,14 +17,14 @@ type selection struct {
 	noteSize int
 }
 
-func (v *View) newSelection(from int64) *selection {
+func (v *View) newSelection(from int64, budget int) *selection {
 	// The widest note, and the line break that a cut line needs before it.
 	noteSize := len(note("not kept", v.Size, 2*v.Size)) + 1
 	notes := 1
 	if lostFrom, lostTo := v.Gap(); lostFrom < lostTo {
 		notes += 3
 	}
-	return &selection{view: v, from: from, room: PreviewSize - notes*noteSize, noteSize: noteSize}
+	return &selection{view: v, from: from, room: budget - notes*noteSize, noteSize: noteSize}
 }
 
 // add takes a piece if it fits, and reports whether the piece is now shown.
@@ -69,6 +70,21 @@ func (s *selection) smallHole(from, to int64) (string, bool) {
 	}
 	text := s.view.clean(from, to)
 	return text, len(text) < s.noteSize
+}
+
+const maxClosedHole = 120 // bytes
+
+// closeSmallHoles spends the room that is left on having fewer holes.
+func (s *selection) closeSmallHoles() {
+	for i := len(s.pieces) - 1; i > 0; i-- {
+		from, to := s.pieces[i-1].to, s.pieces[i].from
+		if from == to || to-from > maxClosedHole {
+			continue
+		}
+		if _, data := s.view.read(from, to); int64(len(data)) == to-from && !isBinary(data) && bytes.HasSuffix(data, []byte("\n")) {
+			s.add(piece{from: from, to: to, text: s.view.clean(from, to)})
+		}
+	}
 }
 
 // extend adds lines from the queue for about size bytes, and returns how many.

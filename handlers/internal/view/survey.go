@@ -61,6 +61,8 @@ func slot(hash uint32) uint32 { return hash >> 17 }
 // An anchor is a line that may explain a failure.
 type anchor struct {
 	offset  int64 // of its marker
+	line    int
+	kind    uint32 // a hash of its skeleton and its number of words
 	shape   shape
 	markers markerSet
 	repeat  uint32 // it is the nth of its shape
@@ -74,28 +76,50 @@ type survey struct {
 		markers     markerSet
 	}
 	skeletons                 [tableSize]uint32
-	anchorsOf                 [tableSize]uint8 // by skeleton
+	anchorsOf                 [tableSize]uint8 // by kind
 	linesWith                 [64]uint32       // by kind of marker
 	lines, closeReads         int
 	newWordings, newSkeletons int
 	marked, odd               []anchor
+	exitReads                 int
+	exits                     []exit
+	sampled, passing          int // lines
 }
 
 func (v *View) survey(from int64) *survey {
 	s := new(survey)
 	v.eachBlock(from, v.Size, func(offset int64, block []byte) bool {
+		hasRequests := listsRequests(block)
 		for line := range bytes.Lines(block) {
-			s.add(offset, line)
+			s.add(offset, line, hasRequests)
 			offset += int64(len(line))
 		}
 		return true
 	})
+	s.weighExits()
 	return s
 }
 
-func (s *survey) add(offset int64, line []byte) {
+// isUniform reports whether nearly all lines are of a few kinds.
+func (s *survey) isUniform() bool { return s.newWordings*50 < s.lines }
+
+func (s *survey) mostlyPasses() bool { return 2*s.passing > s.sampled && s.lines > 50 }
+
+func (s *survey) add(offset int64, line []byte, amongRequests bool) {
 	shape := shapeOf(line)
-	s.lines++
+	var status markerSet
+	if amongRequests {
+		var code uint32
+		status, code = failedRequest(line)
+		shape.wording += code * 0x9E3779B1
+		shape.skeleton += code * 0x9E3779B1
+	}
+	// A prime stride, so that no rhythm of the output hides from it.
+	if s.lines++; s.sampled < 300 && s.lines%13 == 0 {
+		if s.sampled++; reportsSuccess([]byte(Clean(string(line[:min(len(line), maxLine)])))) {
+			s.passing++
+		}
+	}
 	s.skeletons[slot(shape.skeleton)]++
 	entry := &s.wordings[slot(shape.wording)]
 	if entry.hash == shape.wording && entry.count > 0 {
@@ -111,21 +135,27 @@ func (s *survey) add(offset int64, line []byte) {
 		s.newSkeletons++
 		oddRoom *= 2 // lines that differ only in names must not crowd it out
 	}
-	found := anchor{offset: offset, shape: shape, repeat: entry.count}
+	found := anchor{offset: offset, line: s.lines, shape: shape, repeat: entry.count}
+	found.kind = shape.skeleton + uint32(bytes.Count(line, []byte(" ")))*0x85EBCA6B
 	filter := &markers().anyStart
 	if s.closeReads > maxCloseReads {
 		filter = &markers().strongOnly
 	}
-	// Past the limit, a skeleton that has given many anchors gives no more.
-	if (len(s.marked) < maxAnchors/8 || s.anchorsOf[slot(shape.skeleton)] < 4*maxRepeats) && filter.passes(line) {
+	// Past the limit, a kind that has given many anchors gives no more.
+	if (len(s.marked) < maxAnchors/8 || s.anchorsOf[slot(found.kind)] < 4*maxRepeats) && filter.passes(line) {
 		var at int
 		found.markers, at = markers().in(line)
 		found.offset += int64(at)
 		s.closeReads += 1 + len(line)/128
 	}
+	if s.exitReads < maxCloseReads/4 && (bytes.Contains(line, []byte("xit")) || bytes.Contains(line, []byte("non-zero"))) {
+		s.noteExit(offset, line)
+		s.exitReads++
+	}
+	found.markers |= status
 	if entry.markers = found.markers; found.markers != 0 {
 		s.addMarked(found)
-	} else if len(s.odd) < oddRoom {
+	} else if len(s.odd) < oddRoom && !reportsSuccess(line) {
 		s.odd = append(s.odd, found)
 	}
 }
@@ -134,7 +164,7 @@ func (s *survey) addMarked(found anchor) {
 	for i := range markerKinds {
 		s.linesWith[i] += uint32(found.markers >> i & 1)
 	}
-	if count := &s.anchorsOf[slot(found.shape.skeleton)]; *count < math.MaxUint8 {
+	if count := &s.anchorsOf[slot(found.kind)]; *count < math.MaxUint8 {
 		*count++
 	}
 	if len(s.marked) == maxAnchors {
@@ -167,13 +197,18 @@ func (s *survey) anchors() []anchor {
 func (s *survey) rank(anchors []anchor) []anchor {
 	slices.SortFunc(anchors, func(a, b anchor) int { return cmp.Compare(a.offset, b.offset) })
 	var seen markerSet
+	ofKind := map[[2]uint64]int{}
 	for i := range anchors {
 		a := &anchors[i]
 		a.score = max(a.markers.weigh(&s.linesWith), 0.6) * (0.25 + 0.75*s.rarityOf(a.shape)) / float64(a.repeat)
 		if a.markers&^seen != 0 {
-			a.score *= 1.5 // later failures tend to follow from the first of a kind
+			a.score *= 1.15 // later failures tend to follow from the first of a kind
 		}
 		seen |= a.markers
+		// Many lines of one kind must not crowd out the one that differs.
+		kind := [2]uint64{uint64(a.markers), uint64(a.kind)}
+		a.score *= s.urgency(a.line) / (1 + 0.1*float64(ofKind[kind]))
+		ofKind[kind]++
 	}
 	slices.SortStableFunc(anchors, func(a, b anchor) int { return cmp.Compare(b.score, a.score) })
 	return anchors
