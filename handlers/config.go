@@ -101,6 +101,8 @@ type Config struct {
 	// blocks calls wait, but commands do not. It must not call the session,
 	// but for Confirm.
 	OnEvent func(protocol.Event)
+	// NoOutputEvents spares an observer that wants none their cost.
+	NoOutputEvents bool
 }
 
 // WithDefaults checks the config and returns it as a session uses it: zero

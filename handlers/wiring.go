@@ -34,7 +34,8 @@ func (c Config) forRuns(masker view.Masker, emitter *events.Emitter, isolation *
 	config = runs.Config{
 		Workspace: c.Dir, KeepState: c.KeepState, PreviewBytes: c.PreviewBytes,
 		Env: c.commandEnv(), Policy: c.Policy, Alias: c.alias(), Secrets: masker,
-		Wording: report.Wording{Stable: c.Stable}, OutputWithResults: c.Stable, Linger: 20 * time.Millisecond,
+		NoOutputEvents: c.NoOutputEvents,
+		Wording:        report.Wording{Stable: c.Stable}, OutputWithResults: c.Stable, Linger: 20 * time.Millisecond,
 	}
 	if c.Stable {
 		config.Linger *= 10 // being repeatable matters more than being quick

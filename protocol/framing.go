@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A framing is how a dialect other than Tags writes results. It has no CDATA,
@@ -26,11 +27,16 @@ const (
 )
 
 var (
-	framingTag  = regexp.MustCompile(`(?i)<(` + framingNames + `)`)
-	callTag     = regexp.MustCompile(`(?i)<(` + callNames + `)`)
-	escapedTag  = regexp.MustCompile(`(?i)&lt;(` + framingNames + `|` + callNames + `)`)
+	framingTag  = lazily(`(?i)<(` + framingNames + `)`)
+	callTag     = lazily(`(?i)<(` + callNames + `)`)
+	escapedTag  = lazily(`(?i)&lt;(` + framingNames + `|` + callNames + `)`)
 	framedTitle = regexp.MustCompile(`\A\[(.*): (\w+)(?:; run_id=(\S+))?\]\n`)
 )
+
+// lazily spares the programs that speak only Tags the time to compile a pattern.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // Enclosure returns what stands before and after a turn's results, for writers
 // that print each [Dialect.Frame] as soon as it is ready.
@@ -52,8 +58,8 @@ func (d Dialect) Frame(r Result) string {
 		title += "; run_id=" + r.RunID
 	}
 	text := strings.Map(printable, "["+title+"]\n"+strings.TrimSuffix(r.Text, "\n")+"\n")
-	if text = framingTag.ReplaceAllString(text, "&lt;$1"); r.Status != Invalid && r.Status != Skipped {
-		text = callTag.ReplaceAllString(text, "&lt;$1")
+	if text = framingTag().ReplaceAllString(text, "&lt;$1"); r.Status != Invalid && r.Status != Skipped {
+		text = callTag().ReplaceAllString(text, "&lt;$1")
 	}
 	return manner.results.open + text + manner.results.close
 }
@@ -88,7 +94,7 @@ func (d Dialect) ReadBlocks(text string) (blocks [][]Result, err error) {
 			if !closed || title == nil {
 				return nil, fmt.Errorf("%.60q is not a whole result", text)
 			}
-			content = escapedTag.ReplaceAllString(content[len(title[0]):], "<$1")
+			content = escapedTag().ReplaceAllString(content[len(title[0]):], "<$1")
 			block, text = append(block, Result{Tool: title[1], Status: Status(title[2]), RunID: title[3], Text: content}), rest
 		}
 		if block == nil {

@@ -81,7 +81,7 @@ func (r *Run) captureUntilReport(link *link, deadline time.Time) bool {
 		select {
 		case pollers <- struct{}{}:
 			if r.pipes[0].isFilling || r.pipes[1].isFilling {
-				unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(floodPause.Nanoseconds())))
+				pauseBriefly(floodPause)
 			}
 			ready, _ = unix.Poll(fds, briefly)
 			<-pollers

@@ -9,10 +9,11 @@ import (
 const (
 	readSize = 64 << 10
 	// A stream past floodSize gets a wider pipe, so that its writer rarely waits.
-	floodSize = 1 << 20
+	floodSize     = 1 << 20
+	floodPipeSize = 512 << 10
 	// floodPause lets that pipe fill. Waking for each write costs the writer more than the copying.
 	floodPause  = 200 * time.Microsecond
-	maxPipeSize = 1 << 20 // that width, and the most that a command can make it
+	maxPipeSize = 1 << 20 // the most that a command can make it
 )
 
 // Buffers are taken only for a read, so a quiet run holds none.
@@ -54,7 +55,7 @@ func (p *pipe) read() {
 		p.total += p.stream.skim(p.fd, buffer[:])
 	}
 	defer func() {
-		p.isFilling = before >= floodSize && !p.isTerminal && p.total > before && p.total-before < maxPipeSize/2
+		p.isFilling = before >= floodSize && !p.isTerminal && p.total > before && p.total-before < floodPipeSize/2
 	}()
 	for p.fd >= 0 && p.total < before+2*maxPipeSize {
 		n, err := syscall.Read(p.fd, buffer[:])
@@ -68,7 +69,7 @@ func (p *pipe) read() {
 		}
 		p.stream.add(buffer[:n])
 		if p.total < floodSize && p.total+int64(n) >= floodSize {
-			widenPipe(p.fd, maxPipeSize)
+			widenPipe(p.fd, floodPipeSize)
 		}
 		if p.total += int64(n); n < readSize && !p.isTerminal { // which gives 4 KiB at most
 			return

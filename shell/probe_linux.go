@@ -29,8 +29,8 @@ func (t *tree) probe() (reader Reader) {
 	// taken it is no longer in the call that it was blocked in.
 	unread, _ := unix.Poll([]unix.PollFd{{Fd: int32(slave), Events: unix.POLLIN}}, 0)
 	foreground, _ := unix.IoctlGetInt(master, unix.TIOCGPGRP)
-	self, opaque := os.Getpid(), false
-	for _, p := range familyOf(func(p process) bool { return p.parent == self }) {
+	opaque := false
+	for _, p := range inSession(t.shell) {
 		folder := "/proc/" + strconv.Itoa(p.pid)
 		isShell := takesCommands(folder)
 		if isShell && !reader.IsShell {
@@ -51,6 +51,20 @@ func (t *tree) probe() (reader Reader) {
 		reader.Activity = Opaque
 	}
 	return reader
+}
+
+// inSession returns the processes on a terminal, at a fraction of the cost of listing all.
+func inSession(session int) (members []process) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		if own, _ := unix.Getsid(pid); pid > 0 && own == session {
+			if p, ok := describeProcess(pid); ok {
+				members = append(members, p)
+			}
+		}
+	}
+	return members
 }
 
 // descriptorOf is File.Fd without making the file blocking, for the host too.

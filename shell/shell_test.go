@@ -306,3 +306,19 @@ func TestSandboxConfinesOnlyCommands(t *testing.T) {
 		t.Errorf("stdout %q, stderr %q", got, kept(run.Stderr))
 	}
 }
+
+func TestFloodKeepsItsSizeAndItsEnd(t *testing.T) {
+	s, _ := New(Config{})
+	defer s.Close()
+	run, err := s.Start(Command{Script: "head -c 200000000 /dev/zero; seq 100000", Env: os.Environ()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	<-run.Done()
+	want, _ := exec.Command("seq", "100000").Output()
+	tail := make([]byte, 40_000)
+	run.Stdout.Next(tail, run.Stdout.Size()-int64(len(tail)))
+	if run.Stdout.Size() != int64(200_000_000+len(want)) || !bytes.HasSuffix(want, tail) {
+		t.Errorf("%d bytes, with %.40q near their end", run.Stdout.Size(), tail)
+	}
+}

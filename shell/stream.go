@@ -105,6 +105,9 @@ func (s *Stream) add(data []byte) {
 	s.limitHolding()
 }
 
+// skimTime is how long the newest output of a flood may wait in its pipe.
+const skimTime = 10 * time.Millisecond
+
 // skim drops from a pipe what would be overwritten at once, if nobody follows it,
 // and takes the rest. It returns how many bytes it has consumed.
 func (s *Stream) skim(fd int, buffer []byte) int64 {
@@ -117,6 +120,14 @@ func (s *Stream) skim(fd int, buffer []byte) int64 {
 		return 0
 	}
 	dropped := discard(fd, s.memory.tailSize)
+	// A few pauses without output are only its writer losing the processor.
+	for end, idle := time.Now().Add(skimTime), 0; dropped > 0 && idle < 3 && time.Now().Before(end); {
+		pauseBriefly(floodPause)
+		n := discard(fd, s.memory.tailSize)
+		if dropped, idle = dropped+n, idle+1; n > 0 {
+			idle = 0
+		}
+	}
 	if dropped == 0 {
 		return 0
 	}

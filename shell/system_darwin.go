@@ -61,6 +61,8 @@ func closeOnExec(open func() ([2]int, error)) ([2]int, error) {
 
 func widenPipe(int, int) {}
 
+func pauseBriefly(d time.Duration) { time.Sleep(d) }
+
 func discard(int, int) int64 { return 0 }
 
 func awaitReadable(fds []unix.PollFd, deadline time.Time) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,6 +52,13 @@ func discard(fd, keep int) int64 {
 	}
 	n, _ := unix.Splice(fd, nil, null, nil, waiting-keep, unix.SPLICE_F_NONBLOCK)
 	return max(int64(n), 0)
+}
+
+// pauseBriefly hides its sleep from the scheduler, which would wake threads to fill
+// in for it, thousands of times a second.
+func pauseBriefly(d time.Duration) {
+	length := unix.NsecToTimespec(d.Nanoseconds())
+	unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
 }
 
 // awaitReadable parks the goroutine, where poll would hold a thread, and with cgo

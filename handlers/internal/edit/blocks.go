@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 const maxBlocks = 256
@@ -29,16 +30,16 @@ type change struct {
 
 // Models also write the markers of a merge conflict.
 var (
-	searchMarker  = regexp.MustCompile(`^\s*(-{3,}|<{3,}) ?SEARCH>?\s*$`)
-	dividerMarker = regexp.MustCompile(`^\s*={7}\s*$`)
-	replaceMarker = regexp.MustCompile(`^\s*(\+{3,}|>{3,}) ?REPLACE>?\s*$`)
+	searchMarker  = lazy.Regexp(`^\s*(-{3,}|<{3,}) ?SEARCH>?\s*$`)
+	dividerMarker = lazy.Regexp(`^\s*={7}\s*$`)
+	replaceMarker = lazy.Regexp(`^\s*(\+{3,}|>{3,}) ?REPLACE>?\s*$`)
 
-	rooHeader = regexp.MustCompile(`\A:start_line: *(\d+) *\n(:end_line: *\d+ *\n)?(-{7} *\n)?`)
-	rooEscape = regexp.MustCompile(`(?m)^\\(<{7}|={7}|>{7}|-{7})`)
+	rooHeader = lazy.Regexp(`\A:start_line: *(\d+) *\n(:end_line: *\d+ *\n)?(-{7} *\n)?`)
+	rooEscape = lazy.Regexp(`(?m)^\\(<{7}|={7}|>{7}|-{7})`)
 )
 
 func isDivider(line string) bool {
-	return strings.Contains(line, "=======") && dividerMarker.MatchString(line)
+	return strings.Contains(line, "=======") && dividerMarker().MatchString(line)
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
@@ -63,7 +64,7 @@ func Parse(diff string, all bool) (blocks []Block, err error) {
 	var inside []string // the lines of the open block
 	for line := range strings.Lines(withLF(diff)) {
 		number := len(blocks) + 1
-		switch opens := strings.Contains(line, "SEARCH") && searchMarker.MatchString(line); {
+		switch opens := strings.Contains(line, "SEARCH") && searchMarker().MatchString(line); {
 		case opens && inside == nil:
 			inside = []string{}
 		case opens:
@@ -72,7 +73,7 @@ func Parse(diff string, all bool) (blocks []Block, err error) {
 			if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "```") {
 				return nil, fmt.Errorf("%.60q stands outside any block", text)
 			}
-		case strings.Contains(line, "REPLACE") && replaceMarker.MatchString(line):
+		case strings.Contains(line, "REPLACE") && replaceMarker().MatchString(line):
 			block, err := readBlock(strings.Join(inside, ""))
 			if err != nil {
 				return nil, fmt.Errorf("block %d %w", number, err)
@@ -98,11 +99,11 @@ const maxDividers = 32
 
 func readBlock(text string) (block Block, err error) {
 	side := func(text string) string { return text }
-	if header := rooHeader.FindStringSubmatch(text); header != nil {
+	if header := rooHeader().FindStringSubmatch(text); header != nil {
 		block.startLine, _ = strconv.Atoi(header[1])
 		text = text[len(header[0]):]
 		side = func(text string) string {
-			return rooEscape.ReplaceAllString(rooHeader.ReplaceAllString(text, ""), "$1")
+			return rooEscape().ReplaceAllString(rooHeader().ReplaceAllString(text, ""), "$1")
 		}
 	}
 	at, dividers := 0, 0
@@ -151,8 +152,8 @@ func (b Block) reading(ctx context.Context, text string) (change, error) {
 }
 
 var (
-	title     = regexp.MustCompile(`^[\pL\pN][^=;{}]*$`)
-	underline = regexp.MustCompile(`(?m)^[=~-]{3,}$`)
+	title     = lazy.Regexp(`^[\pL\pN][^=;{}]*$`)
+	underline = lazy.Regexp(`(?m)^[=~-]{3,}$`)
 )
 
 // hasStrayDivider reports whether a replacement has a ======= line that neither
@@ -164,9 +165,9 @@ func hasStrayDivider(c change) bool {
 		if !isDivider(line) || inConflict {
 			continue
 		}
-		underTitle := i > 0 && title.MatchString(lines[i-1]) && (i == 1 || isBlank(lines[i-2]) || isDivider(lines[i-2]))
+		underTitle := i > 0 && title().MatchString(lines[i-1]) && (i == 1 || isBlank(lines[i-2]) || isDivider(lines[i-2]))
 		overTitle := i+2 < len(lines) && isDivider(lines[i+2])
-		if isLast := i == len(lines)-1; !underTitle && !overTitle || isLast && !underline.MatchString(c.search) {
+		if isLast := i == len(lines)-1; !underTitle && !overTitle || isLast && !underline().MatchString(c.search) {
 			return true
 		}
 	}

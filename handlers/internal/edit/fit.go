@@ -2,10 +2,11 @@ package edit
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 var errUnclearDepth = errors.New("matches only if indentation is ignored, which leaves open how deep the new lines go; " +
@@ -74,10 +75,10 @@ func (f *fitter) fitUnderIndented(missing, found string) (string, error) {
 }
 
 var (
-	opensDeeper   = regexp.MustCompile(`([:{(\[\\=+|&]|=>|\b(do|then|else|begin)|\([^)]*,|^\s*<[^/!][^>]*[^/]>)\s*((#|//).*)?$`)
-	goesOn        = regexp.MustCompile(`^\s*([.?|]|&&)`)
-	closesOuter   = regexp.MustCompile(`^\s*([})\]]|</|(else|elif|except|finally|end|fi|done|esac)\b)`)
-	startsOutmost = regexp.MustCompile(`^(@|(def|class|func|function|fn|export|async|if __name__)\b)`)
+	opensDeeper   = lazy.Regexp(`([:{(\[\\=+|&]|=>|\b(do|then|else|begin)|\([^)]*,|^\s*<[^/!][^>]*[^/]>)\s*((#|//).*)?$`)
+	goesOn        = lazy.Regexp(`^\s*([.?|]|&&)`)
+	closesOuter   = lazy.Regexp(`^\s*([})\]]|</|(else|elif|except|finally|end|fi|done|esac)\b)`)
+	startsOutmost = lazy.Regexp(`^(@|(def|class|func|function|fn|export|async|if __name__)\b)`)
 )
 
 // restLacksIndent judges by the second line of a replacement whether it was written
@@ -87,15 +88,15 @@ func restLacksIndent(first, rest, missing string) (lacks, certain bool) {
 	second, afterGap := rest[start:lineEnd(rest, start)], start > 0
 	depth, written, inFile := indentOf(second), indentOf(first), missing+indentOf(first)
 	switch {
-	case opensDeeper.MatchString(first) || goesOn.MatchString(second):
-		if depth == inFile && closesOuter.MatchString(second) {
+	case opensDeeper().MatchString(first) || goesOn().MatchString(second):
+		if depth == inFile && closesOuter().MatchString(second) {
 			return false, true
 		}
 		return len(depth) <= len(inFile) || !strings.HasPrefix(depth, inFile), true
-	case depth == inFile || closesOuter.MatchString(second) && strings.HasPrefix(inFile, depth):
+	case depth == inFile || closesOuter().MatchString(second) && strings.HasPrefix(inFile, depth):
 		return false, true
 	case depth == written:
-		return true, !afterGap || !startsOutmost.MatchString(second)
+		return true, !afterGap || !startsOutmost().MatchString(second)
 	}
 	return false, afterGap && strings.HasPrefix(inFile, depth) || len(depth) > len(inFile) && strings.HasPrefix(depth, inFile)
 }

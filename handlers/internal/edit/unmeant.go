@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // An Unmeant is why a text that cannot be meant for a file was not written.
@@ -21,16 +23,16 @@ const (
 
 var (
 	// A placeholder is a line of its own: a comment, or in brackets or dots.
-	aside = regexp.MustCompile(`^(//|#|--|;|%|/\*|\*|<!--|\{/\*|\(\*|'|"""|rem |\.\.\.|…|\[|\(|<)`)
-	words = regexp.MustCompile(`[\pL']+`)
+	aside = lazy.Regexp(`^(//|#|--|;|%|/\*|\*|<!--|\{/\*|\(\*|'|"""|rem |\.\.\.|…|\[|\(|<)`)
+	words = lazy.Regexp(`[\pL']+`)
 
-	standsIn = regexp.MustCompile(`^(rem )?(` +
+	standsIn = lazy.Regexp(`^(rem )?(` +
 		`(keep )?(the )?(rest|remainder) of (the |your |this )?((\w+ )?` + parts + `|(\w+ ){1,3}` + asBefore + `)|` +
 		`(all )?(the |your )?(existing|previous|original|other|remaining|rest|everything else) (\w+ ){0,3}` + asBefore + `|` +
 		`keep (all )?(the )?(existing|previous|original|other|remaining) (\w+ ){0,2}` + parts + `( ` + asBefore + `)?|` +
 		`(existing|previous|original|unchanged) code|same as before|(\w+ ){0,4}(omitted|truncated) for brevity|` +
 		parts + ` ` + `(remains? |stays? )?(unchanged|omitted|the same))$`)
-	standsInWithDots = regexp.MustCompile(`\b(rest|remainder|remaining|unchanged|unmodified|existing|previous|original|same|` +
+	standsInWithDots = lazy.Regexp(`\b(rest|remainder|remaining|unchanged|unmodified|existing|previous|original|same|` +
 		`omitted|brevity|snip|truncated|as before|no changes?|(other|more) (\w+ )?` + parts + `)\b`)
 )
 
@@ -39,17 +41,17 @@ const maxPlaceholder = 120 // bytes
 // isPlaceholder reports whether a line says that other lines belong in its place.
 // One of only dots says so faintly.
 func isPlaceholder(line string) (is, faintly bool) {
-	if line = strings.ToLower(strings.TrimSpace(line)); len(line) > maxPlaceholder || !aside.MatchString(line) {
+	if line = strings.ToLower(strings.TrimSpace(line)); len(line) > maxPlaceholder || !aside().MatchString(line) {
 		return false, false
 	}
-	phrase := strings.Join(words.FindAllString(line, -1), " ")
+	phrase := strings.Join(words().FindAllString(line, -1), " ")
 	dotted := strings.Contains(line, "...") || strings.Contains(line, "…")
 	isCode := strings.ContainsAny(line[:1], ".[(<'") && (strings.ContainsAny(line, `,=;"`) || !strings.Contains(phrase, " ")) &&
 		!strings.HasPrefix(line, "<!--") && !strings.Contains(line, "... ")
 	if phrase == "" {
 		return false, dotted && line != "..." && !strings.ContainsAny(line[:1], "[(")
 	}
-	return !isCode && (standsIn.MatchString(phrase) || dotted && standsInWithDots.MatchString(phrase)), false
+	return !isCode && (standsIn().MatchString(phrase) || dotted && standsInWithDots().MatchString(phrase)), false
 }
 
 // CheckPlaceholders refuses a text that has a line such as "… rest unchanged …"
@@ -98,22 +100,24 @@ func countLines(text string) map[string]int {
 }
 
 var (
-	proseName = regexp.MustCompile(`(?i)(\.(md|markdown|mdx|mdc|rmd|qmd|rst|adoc|org|txt|text|prompt|golden|snap|` +
+	proseName = lazy.Regexp(`(?i)(\.(md|markdown|mdx|mdc|rmd|qmd|rst|adoc|org|txt|text|prompt|golden|snap|` +
 		`tmpl|tpl|j2|jinja|log|out)|(^|/)(readme|notes|changelog|todo|\.\w*rules))$`)
-	sourceText = regexp.MustCompile(`(?i)(^|/)(cmakelists|requirements[\w.-]*|constraints|robots)\.txt$`)
-	fenceLine  = regexp.MustCompile("^(`{3,}|~{3,})[\\w+#.:/ -]*\\s*$")
+	sourceText = lazy.Regexp(`(?i)(^|/)(cmakelists|requirements[\w.-]*|constraints|robots)\.txt$`)
+	fenceLine  = lazy.Regexp("^(`{3,}|~{3,})[\\w+#.:/ -]*\\s*$")
 
-	bodyOpener = regexp.MustCompile(`\A\s*<(?:parameter(?: name=["']?|=)(?:contents?|file_text)["']?|(file_text|file_contents?))>(\r?\n)?`)
-	bodyCloser = regexp.MustCompile(`(?:\A|(\n)[ \t]*|)</(content|parameter|file_text|file_contents?)>\s*\z`)
+	bodyOpener = lazy.Regexp(`\A\s*<(?:parameter(?: name=["']?|=)(?:contents?|file_text)["']?|(file_text|file_contents?))>(\r?\n)?`)
+	bodyCloser = lazy.Regexp(`(?:\A|(\n)[ \t]*|)</(content|parameter|file_text|file_contents?)>\s*\z`)
 )
 
 // IsProse reports whether a file's name allows for Markdown in it.
-func IsProse(name string) bool { return proseName.MatchString(name) && !sourceText.MatchString(name) }
+func IsProse(name string) bool {
+	return proseName().MatchString(name) && !sourceText().MatchString(name)
+}
 
 // Unwrap takes from a whole file's content what only carried it, and names that.
 // The old text shows what is normal for this file.
 func Unwrap(name, old, content string) (inner string, removed []string, err error) {
-	if opener := bodyOpener.FindString(content); opener != "" && !bodyOpener.MatchString(old) {
+	if opener := bodyOpener().FindString(content); opener != "" && !bodyOpener().MatchString(old) {
 		content, removed = content[len(opener):], append(removed, strings.TrimSpace(opener))
 		if strings.Count(content, "</parameter>") > strings.Count(content, "<parameter")+1 ||
 			strings.Contains(content, "</parameter>") && strings.Index(content, "</parameter>") < strings.Index(content, "<parameter") {
@@ -122,7 +126,7 @@ func Unwrap(name, old, content string) (inner string, removed []string, err erro
 	}
 	for {
 		end := max(len(content)-256, 0)
-		closer := bodyCloser.FindStringSubmatch(content[end:])
+		closer := bodyCloser().FindStringSubmatch(content[end:])
 		if closer == nil || isClosing(content, closer[2]) || strings.HasSuffix(strings.TrimSpace(old), strings.TrimSpace(closer[0])) {
 			break
 		}
@@ -149,7 +153,7 @@ func isClosing(content, name string) bool {
 
 func unfence(content string) (inner string, fenced bool, err error) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(content), "\n")
-	opener := fenceLine.FindStringSubmatch(first)
+	opener := fenceLine().FindStringSubmatch(first)
 	if opener == nil {
 		return content, false, nil
 	}

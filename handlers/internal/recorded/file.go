@@ -3,15 +3,16 @@ package recorded
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 var (
-	lineRange = regexp.MustCompile(`\A\[.*lines (\d+)-(\d+).*\]\n`)
-	remaining = regexp.MustCompile(`(?m)^\[(\d+) more bytes`)
+	lineRange = lazy.Regexp(`\A\[.*lines (\d+)-(\d+).*\]\n`)
+	remaining = lazy.Regexp(`(?m)^\[(\d+) more bytes`)
 )
 
 // compareFile compares two results of read_file.
@@ -27,7 +28,7 @@ func compareFile(was, is string) error {
 type fileLines struct{ lineRange, content, remaining string }
 
 func readLines(text string) (facts fileLines) {
-	header := lineRange.FindStringSubmatch(text)
+	header := lineRange().FindStringSubmatch(text)
 	if header == nil {
 		return fileLines{content: skipNotes(text)}
 	}
@@ -41,7 +42,7 @@ func readLines(text string) (facts fileLines) {
 		end--
 	}
 	facts.content = strings.TrimRight(strings.Join(lines[:end], ""), "\n")
-	if more := remaining.FindStringSubmatch(strings.Join(lines[end:], "")); more != nil {
+	if more := remaining().FindStringSubmatch(strings.Join(lines[end:], "")); more != nil {
 		facts.remaining = more[1]
 	}
 	return facts
@@ -58,15 +59,15 @@ func sameLines(what, was, is string) error {
 	return same("number of lines", len(then), len(now))
 }
 
-var numberedLine = regexp.MustCompile(`(?m)^(\d+\| )(.*)$`)
+var numberedLine = lazy.Regexp(`(?m)^(\d+\| )(.*)$`)
 
 // compareEdit compares the changed lines that both results of replace_in_file show.
 func compareEdit(was, is string) error {
 	now := map[string]string{}
-	for _, line := range numberedLine.FindAllStringSubmatch(is, -1) {
+	for _, line := range numberedLine().FindAllStringSubmatch(is, -1) {
 		now[line[1]] = line[2]
 	}
-	for _, line := range numberedLine.FindAllStringSubmatch(was, -1) {
+	for _, line := range numberedLine().FindAllStringSubmatch(was, -1) {
 		if shown, both := now[line[1]]; both && shown != line[2] {
 			return fmt.Errorf("the file showed %.200q and shows %.200q", line[2], shown)
 		}

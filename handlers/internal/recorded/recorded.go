@@ -6,10 +6,10 @@ package recorded
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 	"github.com/tagrun/tagrun/handlers/internal/view"
 	"github.com/tagrun/tagrun/protocol"
 )
@@ -66,22 +66,22 @@ func same[T comparable](fact string, was, is T) error {
 }
 
 var (
-	ignoredNote = regexp.MustCompile(`(?m)^\[ignored unknown attribute: .*\]\n\z`)
-	invalidCall = regexp.MustCompile(`(?s)\A\S+ is invalid: (.*?)\. Nothing was done\.`)
+	ignoredNote = lazy.Regexp(`(?m)^\[ignored unknown attribute: .*\]\n\z`)
+	invalidCall = lazy.Regexp(`(?s)\A\S+ is invalid: (.*?)\. Nothing was done\.`)
 	// What the parser and the dispatcher say in a tool's place.
-	notFromTool = regexp.MustCompile(`\A(\S+ at line \S+: |\S+ not run|\S+ refused: the user declined|Canceled before)`)
+	notFromTool = lazy.Regexp(`\A(\S+ at line \S+: |\S+ not run|\S+ refused: the user declined|Canceled before)`)
 )
 
 // ownWords returns the part of a result that an embedder's tool wrote.
 func ownWords(result protocol.Result, text string) string {
-	text = ignoredNote.ReplaceAllString(text, "")
+	text = ignoredNote().ReplaceAllString(text, "")
 	if result.Status == protocol.OK || result.Status == protocol.Failed {
 		return text
 	}
-	if cause := invalidCall.FindStringSubmatch(text); cause != nil {
+	if cause := invalidCall().FindStringSubmatch(text); cause != nil {
 		return cause[1]
 	}
-	if notFromTool.MatchString(text) {
+	if notFromTool().MatchString(text) {
 		return ""
 	}
 	return text

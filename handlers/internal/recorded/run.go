@@ -4,32 +4,32 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 	"github.com/tagrun/tagrun/handlers/internal/view"
 )
 
 // A number in these patterns is \S+, since it may have been scrubbed.
 var (
-	statusLine = regexp.MustCompile(`(?m)^\[(exit killed \([^)]*\)|exit \S+|still running) [^\]]*run_id=(\S+?)\].*\n`)
-	anyHeader  = regexp.MustCompile(`(?m)^--(stdout|stderr)[ ,].*--\n`)
+	statusLine = lazy.Regexp(`(?m)^\[(exit killed \([^)]*\)|exit \S+|still running) [^\]]*run_id=(\S+?)\].*\n`)
+	anyHeader  = lazy.Regexp(`(?m)^--(stdout|stderr)[ ,].*--\n`)
 
-	wholeHeader = regexp.MustCompile(`^--\w+ (\S+) bytes(, the last lines)?--`)
-	newHeader   = regexp.MustCompile(`^--\w+ (\S+) new bytes from offset=(\S+)--`)
-	grepHeader  = regexp.MustCompile(`^--\w+, matching lines`)
-	drawnHeader = regexp.MustCompile(`^--\w+, the (screen|new lines)`)
-	pageHeader  = regexp.MustCompile(`^--\w+ offset=`)
+	wholeHeader = lazy.Regexp(`^--\w+ (\S+) bytes(, the last lines)?--`)
+	newHeader   = lazy.Regexp(`^--\w+ (\S+) new bytes from offset=(\S+)--`)
+	grepHeader  = lazy.Regexp(`^--\w+, matching lines`)
+	drawnHeader = lazy.Regexp(`^--\w+, the (screen|new lines)`)
+	pageHeader  = lazy.Regexp(`^--\w+ offset=`)
 
-	localURLs   = regexp.MustCompile(`(?m)^Local URLs: (.*)$`)
-	lastNotes   = regexp.MustCompile(`(?m)(^\[[^…].*\]\n)+\z`)
-	matchedLine = regexp.MustCompile(`(?m)^\S+: .*$`)
+	localURLs   = lazy.Regexp(`(?m)^Local URLs: (.*)$`)
+	lastNotes   = lazy.Regexp(`(?m)(^\[[^…].*\]\n)+\z`)
+	matchedLine = lazy.Regexp(`(?m)^\S+: .*$`)
 )
 
 // statesIn returns how each run stands that a text has a status line for.
 func statesIn(text string) (states []string) {
-	for _, line := range statusLine.FindAllStringSubmatch(text, -1) {
+	for _, line := range statusLine().FindAllStringSubmatch(text, -1) {
 		states = append(states, line[2]+": "+line[1])
 	}
 	return states
@@ -47,7 +47,7 @@ type runFacts struct {
 func compareRun(was, is, runID string, evidence Evidence) error {
 	// A command may hold anything, the status line of another run too.
 	echo := 0
-	for _, line := range statusLine.FindAllStringSubmatchIndex(is, -1) {
+	for _, line := range statusLine().FindAllStringSubmatchIndex(is, -1) {
 		if is[line[4]:line[5]] == evidence.Scrub(runID) {
 			echo = line[0]
 			break
@@ -74,20 +74,20 @@ func compareRun(was, is, runID string, evidence Evidence) error {
 
 // readRun also checks every piece of a preview against the stream.
 func readRun(text string, streams map[string]*view.View, scrub func(string) string) (facts runFacts, err error) {
-	status := statusLine.FindStringSubmatchIndex(text)
+	status := statusLine().FindStringSubmatchIndex(text)
 	if status == nil {
 		return facts, errors.New("the result has no status line")
 	}
 	facts.state, text = statesIn(text[status[0]:status[1]])[0], text[status[1]:]
 	remarks := text
-	if first := anyHeader.FindStringIndex(text); first != nil {
+	if first := anyHeader().FindStringIndex(text); first != nil {
 		remarks = text[:first[0]]
 	}
-	if urls := localURLs.FindStringSubmatch(remarks); urls != nil {
+	if urls := localURLs().FindStringSubmatch(remarks); urls != nil {
 		facts.urls = urls[1]
 	}
 	for text = text[len(remarks):]; text != ""; text = skipNotes(text) {
-		header := anyHeader.FindStringSubmatch(text)
+		header := anyHeader().FindStringSubmatch(text)
 		if header == nil || !strings.HasPrefix(text, header[0]) || streams[header[1]] == nil {
 			line, _, _ := strings.Cut(text, "\n")
 			return facts, fmt.Errorf("the run did not print %.200q there", line)
@@ -106,16 +106,16 @@ var errNotPrinted = errors.New("it is not what the run printed at that place")
 // readPart reads what follows one header, and returns the rest of the text.
 func readPart(header, text string, stream *view.View, scrub func(string) string) (part, rest string, err error) {
 	switch {
-	case pageHeader.MatchString(header), drawnHeader.MatchString(header): // each is the last part of its result
-		return header + strings.TrimRight(ignoredNote.ReplaceAllString(text, ""), "\n"), "", nil
-	case grepHeader.MatchString(header):
+	case pageHeader().MatchString(header), drawnHeader().MatchString(header): // each is the last part of its result
+		return header + strings.TrimRight(ignoredNote().ReplaceAllString(text, ""), "\n"), "", nil
+	case grepHeader().MatchString(header):
 		own, rest := untilHeader(text)
-		return "matches\n" + strings.Join(matchedLine.FindAllString(lastNotes.ReplaceAllString(own, ""), -1), "\n"), rest, nil
+		return "matches\n" + strings.Join(matchedLine().FindAllString(lastNotes().ReplaceAllString(own, ""), -1), "\n"), rest, nil
 	}
 	sizeText, fromText := "", "0"
-	if whole := wholeHeader.FindStringSubmatch(header); whole != nil {
+	if whole := wholeHeader().FindStringSubmatch(header); whole != nil {
 		sizeText = whole[1]
-	} else if unseen := newHeader.FindStringSubmatch(header); unseen != nil {
+	} else if unseen := newHeader().FindStringSubmatch(header); unseen != nil {
 		sizeText, fromText = unseen[1], unseen[2]
 	} else {
 		return "", "", fmt.Errorf("no release writes %q", strings.TrimSpace(header))
@@ -124,7 +124,7 @@ func readPart(header, text string, stream *view.View, scrub func(string) string)
 	from, fromErr := strconv.ParseInt(fromText, 10, 64)
 	if sizeErr != nil || fromErr != nil {
 		own, rest := untilHeader(text)
-		for _, shown := range []string{own, lastNotes.ReplaceAllString(own, "")} {
+		for _, shown := range []string{own, lastNotes().ReplaceAllString(own, "")} {
 			if stream.ConfirmScrubbed(shown, fromText == "0", scrub) {
 				return "is shown", rest, nil
 			}
@@ -142,7 +142,7 @@ func readPart(header, text string, stream *view.View, scrub func(string) string)
 }
 
 func untilHeader(text string) (own, rest string) {
-	if next := anyHeader.FindStringIndex(text); next != nil {
+	if next := anyHeader().FindStringIndex(text); next != nil {
 		return text[:next[0]], text[next[0]:]
 	}
 	return text, ""

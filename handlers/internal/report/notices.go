@@ -3,20 +3,22 @@ package report
 import (
 	"regexp"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // notices are what results have in the place of content, or around it.
 var notices = []struct {
 	hint    string // spares most texts the pattern
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }{
-	{" more bytes; go on", regexp.MustCompile(`(?m)^\[\d+ more bytes; go on with start_line="\d+"\]\r?$`)},
-	{" at offset=", regexp.MustCompile(`(?m)^\[(…|\.\.\.) \d+ bytes (omitted|not kept) at offset=\d+ (…|\.\.\.)\]`)},
-	{" more bytes]", regexp.MustCompile(`(?m)\[… \d+ more bytes\]\r?$`)},
-	{" of binary data", regexp.MustCompile(`(?m)^\[\d+ bytes of binary data, starting [0-9a-f ]+\]\r?$`)},
-	{", lines ", regexp.MustCompile(`\A\[[^\]\n]+, lines \d+-\d+\]\r?\n`)},
-	{" bytes--", regexp.MustCompile(`\A--std(out|err) \d+ bytes--\r?\n`)},
-	{"| ", regexp.MustCompile(`\A(\d+\| .*\n){2,}(\d+\| .*)?\z`)},
+	{" more bytes; go on", lazy.Regexp(`(?m)^\[\d+ more bytes; go on with start_line="\d+"\]\r?$`)},
+	{" at offset=", lazy.Regexp(`(?m)^\[(…|\.\.\.) \d+ bytes (omitted|not kept) at offset=\d+ (…|\.\.\.)\]`)},
+	{" more bytes]", lazy.Regexp(`(?m)\[… \d+ more bytes\]\r?$`)},
+	{" of binary data", lazy.Regexp(`(?m)^\[\d+ bytes of binary data, starting [0-9a-f ]+\]\r?$`)},
+	{", lines ", lazy.Regexp(`\A\[[^\]\n]+, lines \d+-\d+\]\r?\n`)},
+	{" bytes--", lazy.Regexp(`\A--std(out|err) \d+ bytes--\r?\n`)},
+	{"| ", lazy.Regexp(`\A(\d+\| .*\n){2,}(\d+\| .*)?\z`)},
 }
 
 // NoticeIn returns a notice of tagrun's own that a new text has, unless the old one
@@ -26,7 +28,7 @@ func NoticeIn(old, new string) string {
 		if !strings.Contains(new, notice.hint) {
 			continue
 		}
-		if found := notice.pattern.FindString(new); found != "" && !notice.pattern.MatchString(old) {
+		if found := notice.pattern().FindString(new); found != "" && !notice.pattern().MatchString(old) {
 			line, _, _ := strings.Cut(found, "\n")
 			return line
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 	"github.com/tagrun/tagrun/handlers/internal/report"
 	"github.com/tagrun/tagrun/handlers/internal/state"
 	"github.com/tagrun/tagrun/protocol"
@@ -48,7 +49,7 @@ type Command struct {
 }
 
 // markdownCode matches a fenced block or a code span.
-var markdownCode = regexp.MustCompile("^\\s*(```|`[^`]*`\\s*$)")
+var markdownCode = lazy.Regexp("^\\s*(```|`[^`]*`\\s*$)")
 
 // Check says why a command may not run: a [report.Refusal] if the policy forbids it.
 func (c Caller) Check(command Command) error {
@@ -64,7 +65,7 @@ func (t *Table) check(command Command, p place) error {
 			MaxCommand>>10)
 	case strings.IndexByte(script, 0) >= 0:
 		return errors.New("the command holds a NUL byte")
-	case markdownCode.MatchString(script):
+	case markdownCode().MatchString(script):
 		return errors.New("the command is wrapped in backticks, so bash would run what it prints; leave the Markdown out")
 	}
 	if info, err := t.config.Shell.Stat(p.dir); err != nil {

@@ -15,11 +15,13 @@ const (
 	floodPause = 20 * time.Millisecond
 )
 
+func (c *Config) emitsOutput() bool { return c.Emit != nil && !c.NoOutputEvents }
+
 // emitEvents turns output into events, and tells of an end that no result did.
 // It reads what the streams keep, so the command never waits for it.
 func (r *Run) emitEvents() {
 	var sizes [2]int64
-	for r.config.Emit != nil && !r.config.OutputWithResults && !isClosed(r.process.Done()) {
+	for r.config.emitsOutput() && !r.config.OutputWithResults && !isClosed(r.process.Done()) {
 		select {
 		case <-r.process.Stdout.Grown(sizes[0]):
 		case <-r.process.Stderr.Grown(sizes[1]):
@@ -71,7 +73,7 @@ func (r *Run) emitOutput(stream int, earliest int64) (behind, skipped bool) {
 
 // catchUp emits the output so far, so that it comes before the next event.
 func (r *Run) catchUp() {
-	if r.config.Emit == nil {
+	if !r.config.emitsOutput() {
 		return
 	}
 	deadline := time.Now().Add(catchUpTime)

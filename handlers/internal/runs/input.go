@@ -122,8 +122,15 @@ func (r *Run) look() shell.Reader {
 // would get a command that the policy forbids.
 func (c Caller) CheckInput(in Input) error {
 	t, err := c.prepare(in)
-	if err != nil || !t.mayReachShell {
+	if err != nil {
 		return err
+	}
+	return c.checkTyped(t)
+}
+
+func (c Caller) checkTyped(t typed) error {
+	if !t.mayReachShell {
+		return nil
 	}
 	policy, commands := c.table.config.Policy, []string{t.entered}
 	if !t.toShell {
@@ -185,7 +192,7 @@ func (c Caller) typeIn(ctx context.Context, in Input) (entered string, err error
 	terminal.typing.Lock()
 	defer terminal.typing.Unlock()
 	t, err := c.prepare(in)
-	if err = cmp.Or(err, c.CheckInput(in)); err != nil {
+	if err = cmp.Or(err, c.checkTyped(t)); err != nil {
 		return "", err
 	}
 	terminal.mu.Lock()

@@ -50,6 +50,7 @@ type Config struct {
 	// OutputWithResults holds output events back until a result, and then emits
 	// them all, so that they do not depend on timing.
 	OutputWithResults bool
+	NoOutputEvents    bool
 }
 
 // A Table holds the recent runs, and older ones that still matter. It is safe

@@ -2,9 +2,10 @@ package screen
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // Enter ends a line.
@@ -23,7 +24,7 @@ var keys = map[string]string{
 const maxKeys = 256
 
 var (
-	modified = regexp.MustCompile(`^(?i:(ctrl|control|c)[-+]|(\^)|(alt|meta|m)[-+])(.)$`)
+	modified = lazy.Regexp(`^(?i:(ctrl|control|c)[-+]|(\^)|(alt|meta|m)[-+])(.)$`)
 	joiners  = strings.NewReplacer("-", "", "_", "", "+", "", "arrow", "")
 )
 
@@ -34,7 +35,7 @@ func ParseKeys(names string) (pressed []string, err error) {
 			name = strings.TrimSuffix(name, ",")
 		}
 		key, known := keys[joiners.Replace(strings.ToLower(name))]
-		switch with := modified.FindStringSubmatch(name); {
+		switch with := modified().FindStringSubmatch(name); {
 		case known:
 		case utf8.RuneCountInString(name) == 1:
 			key = name

@@ -3,13 +3,13 @@
 package screen
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 	"github.com/tagrun/tagrun/shell"
 )
 
@@ -90,14 +90,14 @@ func (s *Screen) Picture(mask func(string) string) string {
 
 var (
 	// moves matches what takes the cursor back over text, other than in the ways of a progress bar.
-	moves = regexp.MustCompile(`\x1b\[[\d;]*[A-HJPST@dfLMX]|\x1b[78M]|\x1b\[\?(1049|1047|47)[hl]| \r[^\n]`)
+	moves = lazy.Regexp(`\x1b\[[\d;]*[A-HJPST@dfLMX]|\x1b[78M]|\x1b\[\?(1049|1047|47)[hl]| \r[^\n]`)
 	// places matches what needs the whole screen to make sense.
-	places     = regexp.MustCompile(`\x1b\[[\d;]*[Hfd]`)
-	fullScreen = regexp.MustCompile(`(?s)\x1b\[\?(1049|1047|47)h.*\x1b\[\?(1049|1047|47)l|\A.*\x1b\[\?(1049|1047|47)l`)
+	places     = lazy.Regexp(`\x1b\[[\d;]*[Hfd]`)
+	fullScreen = lazy.Regexp(`(?s)\x1b\[\?(1049|1047|47)h.*\x1b\[\?(1049|1047|47)l|\A.*\x1b\[\?(1049|1047|47)l`)
 )
 
 // Redraws reports whether output needs an emulator to be read.
-func Redraws(output string) bool { return moves.MatchString(output) }
+func Redraws(output string) bool { return moves().MatchString(output) }
 
 // maxLines is how many rows that scroll away Lines still returns.
 const maxLines = 2000
@@ -105,7 +105,7 @@ const maxLines = 2000
 // Lines returns what output that starts a line leaves on a terminal, with wrapped
 // lines whole. It fails if the output also draws over what came before it.
 func Lines(output string) (text string, ok bool) {
-	if output = fullScreen.ReplaceAllString(output, ""); places.MatchString(output) {
+	if output = fullScreen().ReplaceAllString(output, ""); places().MatchString(output) {
 		return "", false
 	}
 	s := New(func([]byte) {})

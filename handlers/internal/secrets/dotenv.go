@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 const (
@@ -21,13 +22,13 @@ const (
 )
 
 var (
-	envFile     = regexp.MustCompile(`(?i)^(\.env([.-].+|rc)?|.+\.env)$`)
-	exampleFile = regexp.MustCompile(`(?i)(example|sample|template|dist|defaults)(\.env)?$`)
-	envPath     = regexp.MustCompile(`[\w./-]*\.env[\w.-]*`)
+	envFile     = lazy.Regexp(`(?i)^(\.env([.-].+|rc)?|.+\.env)$`)
+	exampleFile = lazy.Regexp(`(?i)(example|sample|template|dist|defaults)(\.env)?$`)
+	envPath     = lazy.Regexp(`[\w./-]*\.env[\w.-]*`)
 	// assignment takes a value as it is written, since that is how a model would see it. A
 	// dotenv library would expand it, and give up a whole file for one odd line.
-	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))`)
-	comment    = regexp.MustCompile(`\s+#.*`)
+	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*))`)
+	comment    = lazy.Regexp(`\s+#.*`)
 
 	foreignFolders = []string{"node_modules", "vendor", "venv", "target", "__pycache__"}
 )
@@ -58,7 +59,7 @@ func (e *EnvFiles) Refresh(mentions string) {
 	}
 	if named := strings.Contains(mentions, ".env"); named || !e.searched {
 		e.search(searchDepth)
-		for _, path := range envPath.FindAllString(mentions, 16) {
+		for _, path := range envPath().FindAllString(mentions, 16) {
 			if path = strings.TrimPrefix(path, e.Dir+"/"); filepath.IsLocal(path) {
 				e.consider(filepath.Join(e.Dir, path))
 			}
@@ -115,7 +116,7 @@ func firstEntries(dir string) []fs.DirEntry {
 }
 
 func (e *EnvFiles) consider(path string) {
-	if name := filepath.Base(path); !envFile.MatchString(name) || exampleFile.MatchString(name) {
+	if name := filepath.Base(path); !envFile().MatchString(name) || exampleFile().MatchString(name) {
 		return
 	}
 	if info := e.hasChanged(path); info == nil || !info.Mode().IsRegular() || info.Size() > maxEnvFile {
@@ -124,8 +125,8 @@ func (e *EnvFiles) consider(path string) {
 	data, _ := os.ReadFile(path) // what we cannot read, no command can
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	var entries []string
-	for _, match := range assignment.FindAllStringSubmatch(string(data), -1) {
-		value := match[2] + match[3] + comment.ReplaceAllString(match[4], "")
+	for _, match := range assignment().FindAllStringSubmatch(string(data), -1) {
+		value := match[2] + match[3] + comment().ReplaceAllString(match[4], "")
 		if !strings.HasPrefix(match[2]+match[4], "${") {
 			entries = append(entries, match[1]+"="+value, match[1]+"="+strings.ReplaceAll(value, `\n`, "\n"))
 		}

@@ -4,8 +4,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 const (
@@ -15,16 +16,16 @@ const (
 )
 
 var (
-	secretName = regexp.MustCompile(`(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|` +
+	secretName = lazy.Regexp(`(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|` +
 		`(^|_)(PASS|PAT)|_PWD|(API|ACCESS|PRIVATE|SECRET)_?KEY)(_|\d*$)|_(KEY|AUTH)\d*$`)
-	placeName = regexp.MustCompile(`_(FILE|PATH|DIR|NAME)$`)
+	placeName = lazy.Regexp(`_(FILE|PATH|DIR|NAME)$`)
 )
 
 // secretsAmong picks the secrets out of NAME=value entries by their names.
 func secretsAmong(entries []string) (found []secret) {
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
-		value, name = strings.TrimSpace(value), notInName.ReplaceAllString(name, "_")
+		value, name = strings.TrimSpace(value), notInName().ReplaceAllString(name, "_")
 		if found = append(found, passwordsInURL(name, value)...); !isSecretName(name) || !maybeSecret(value) {
 			continue
 		}
@@ -36,8 +37,8 @@ func secretsAmong(entries []string) (found []secret) {
 }
 
 var (
-	notInName   = regexp.MustCompile(`\W`)
-	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s]+)@[^\s@]|://\S*[?&;](?i:password|pwd|token|secret|api_?key)=([^&;\s]+)`)
+	notInName   = lazy.Regexp(`\W`)
+	urlPassword = lazy.Regexp(`://[^\s/:@]*:([^\s]+)@[^\s@]|://\S*[?&;](?i:password|pwd|token|secret|api_?key)=([^&;\s]+)`)
 )
 
 // passwordsInURL spares the rest of the URL. A password that is too short to be masked
@@ -48,14 +49,14 @@ func passwordsInURL(name, value string) (found []secret) {
 	}
 	marker := "[redacted:" + name + "]"
 	for one := range strings.SplitSeq(strings.ReplaceAll(value, ",", " "), " ") {
-		match := urlPassword.FindStringSubmatch(one)
+		match := urlPassword().FindStringSubmatch(one)
 		if match == nil {
 			continue
 		}
 		password := match[1] + match[2]
 		decoded, err := url.PathUnescape(password)
 		switch {
-		case isPlainWord(password) || password[0] == '$' || portThenPath.MatchString(password):
+		case isPlainWord(password) || password[0] == '$' || portThenPath().MatchString(password):
 		case len(password) < minSecret:
 			found = append(found, secret{[]byte(":" + password + "@"), ":" + marker + "@"})
 		case err == nil && len(decoded) >= minSecret:
@@ -69,11 +70,11 @@ func passwordsInURL(name, value string) (found []secret) {
 }
 
 // portThenPath is what follows the colon in http://host:8080/@scope, which has no password.
-var portThenPath = regexp.MustCompile(`^\d+/`)
+var portThenPath = lazy.Regexp(`^\d+/`)
 
 func isSecretName(name string) bool {
 	name = strings.ToUpper(name)
-	return secretName.MatchString(name) && !placeName.MatchString(name)
+	return secretName().MatchString(name) && !placeName().MatchString(name)
 }
 
 // maybeSecret spares values that would mask innocent text.

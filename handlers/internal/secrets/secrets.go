@@ -4,11 +4,12 @@ package secrets
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // minFragment is how much of a secret, at the edge of a gap, is masked too.
@@ -45,14 +46,14 @@ func (s *Set) all() []secret {
 	return nil
 }
 
-var marker = regexp.MustCompile(`\[redacted:\w+\]`)
+var marker = lazy.Regexp(`\[redacted:\w+\]`)
 
 // Marker returns the first sign of masking in text, or "".
 func Marker(text string) string {
 	if !strings.Contains(text, "[redacted:") {
 		return ""
 	}
-	return marker.FindString(text)
+	return marker().FindString(text)
 }
 
 // Longest returns the length of the longest secret, or 0 if there is none.

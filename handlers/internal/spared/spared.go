@@ -2,11 +2,11 @@
 package spared
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 	"github.com/tagrun/tagrun/validator"
 )
 
@@ -68,8 +68,8 @@ func startsWithEndOf(words, prefix []string) bool {
 }
 
 var (
-	plainWord  = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	subcommand = regexp.MustCompile(`^[a-z][a-z0-9:-]*$`)
+	plainWord  = lazy.Regexp(`^[\w@%+=:,./-]+$`)
+	subcommand = lazy.Regexp(`^[a-z][a-z0-9:-]*$`)
 	// runners say nothing yet of what they run.
 	runners = strings.Fields("run exec -m python python3 node bash sh npx sudo ruby perl compose")
 	// withVerbs have subcommands, where other programs have files.
@@ -84,14 +84,14 @@ func prefixOf(words []string) string {
 	}
 	n := 1
 	if slices.Contains(withVerbs, words[0]) && len(words) > 1 {
-		if n = 2; !subcommand.MatchString(words[1]) {
+		if n = 2; !subcommand().MatchString(words[1]) {
 			n = len(words) // options hide the subcommand
 		}
 	}
 	for n < len(words) && (slices.Contains(runners, words[n-1]) || strings.HasPrefix(words[n-1], "-")) {
 		n++
 	}
-	if slices.ContainsFunc(words[:n], func(word string) bool { return !plainWord.MatchString(word) }) {
+	if slices.ContainsFunc(words[:n], func(word string) bool { return !plainWord().MatchString(word) }) {
 		return ""
 	}
 	return strings.Join(words[:n], " ")

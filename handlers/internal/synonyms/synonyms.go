@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 	"github.com/tagrun/tagrun/protocol"
 )
 
@@ -102,14 +102,14 @@ func seconds(timeout protocol.Attr) string {
 	return strconv.FormatFloat(n/1000, 'f', -1, 64)
 }
 
-var twoLines = regexp.MustCompile(`^[\[(]?\s*(\d+)\s*[-,:]\s*(-1|\d+)\s*[\])]?$`)
+var twoLines = lazy.Regexp(`^[\[(]?\s*(\d+)\s*[-,:]\s*(-1|\d+)\s*[\])]?$`)
 
 // lineRange reads [1, 40] and 1-40. A last line of -1 is the file's end.
 func lineRange(text string) ([]protocol.Attr, error) {
 	if text = strings.TrimSpace(text); slices.Contains([]string{"", "[]", "None", "null"}, text) {
 		return nil, nil
 	}
-	lines := twoLines.FindStringSubmatch(text)
+	lines := twoLines().FindStringSubmatch(text)
 	if lines == nil {
 		return nil, errors.New("is not a range of lines, such as [1, 40]")
 	}

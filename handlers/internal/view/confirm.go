@@ -3,16 +3,17 @@ package view
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // This file reads previews back, those of every release: goldens hold them.
 
 var (
-	omissionNote = regexp.MustCompile(`(?m)^\[… (\S+) bytes (?:omitted|not kept) at offset=(\S+) …\]\n`)
-	binaryNote   = regexp.MustCompile(`\[(\d+) bytes of binary data, starting ([0-9a-f ]*)\]\n`)
+	omissionNote = lazy.Regexp(`(?m)^\[… (\S+) bytes (?:omitted|not kept) at offset=(\S+) …\]\n`)
+	binaryNote   = lazy.Regexp(`\[(\d+) bytes of binary data, starting ([0-9a-f ]*)\]\n`)
 )
 
 // Confirm checks that shown begins with some preview of the output from an
@@ -30,7 +31,7 @@ func (v *View) Confirm(shown string, from int64) (rest string, ok bool) {
 // confirmUpToNote tries each line that looks like a note, since a command may
 // have printed one.
 func (v *View) confirmUpToNote(shown string, from int64) (rest string, next int64, ok bool) {
-	for _, at := range omissionNote.FindAllStringSubmatchIndex(shown, -1) {
+	for _, at := range omissionNote().FindAllStringSubmatchIndex(shown, -1) {
 		size, sizeErr := strconv.ParseInt(shown[at[2]:at[3]], 10, 64)
 		offset, offsetErr := strconv.ParseInt(shown[at[4]:at[5]], 10, 64)
 		if sizeErr != nil || offsetErr != nil || size <= 0 || offset < from || size > v.Size-offset {
@@ -51,7 +52,7 @@ func (v *View) cutRange(shown string, from, to int64) (rest string, ok bool) {
 			return rest, true
 		}
 	}
-	note := binaryNote.FindStringSubmatchIndex(shown)
+	note := binaryNote().FindStringSubmatchIndex(shown)
 	if note == nil {
 		return "", false
 	}
@@ -101,7 +102,7 @@ func CutLines(shown, text string) (rest string, ok bool) {
 func (v *View) ConfirmScrubbed(shown string, fromStart bool, scrub func(string) string) bool {
 	lostFrom, lostTo := v.Gap()
 	output := scrub(v.clean(0, lostFrom) + v.clean(lostTo, v.Size))
-	pieces := omissionNote.Split(shown, -1)
+	pieces := omissionNote().Split(shown, -1)
 	for i, piece := range pieces {
 		piece = strings.TrimRight(piece, "\n")
 		at := strings.Index(output, piece)

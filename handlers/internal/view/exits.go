@@ -2,8 +2,9 @@ package view
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // An exit is a line in which a runner says that something it ran has failed.
@@ -15,11 +16,11 @@ type exit struct {
 
 const maxExits = 6
 
-var exitNotice = regexp.MustCompile(`(?i)\bexit(ed|ing)?( with)?( an?)?( non-?zero| error)?( exit)?( ?(code|status|value))?[ :=]+[("']?[1-9]\d{0,2}\b|` +
+var exitNotice = lazy.Regexp(`(?i)\bexit(ed|ing)?( with)?( an?)?( non-?zero| error)?( exit)?( ?(code|status|value))?[ :=]+[("']?[1-9]\d{0,2}\b|` +
 	`returned (a )?non-zero`)
 
 func (s *survey) noteExit(offset int64, line []byte) {
-	if line = line[max(len(line)-200, 0):]; !exitNotice.Match(line) || bytes.Contains(line, []byte("exit 1")) {
+	if line = line[max(len(line)-200, 0):]; !exitNotice().Match(line) || bytes.Contains(line, []byte("exit 1")) {
 		return // which is a script's own text
 	}
 	if len(s.exits) == maxExits {

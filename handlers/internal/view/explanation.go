@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 	exitScore     = 4
 )
 
-var sourceLocation = regexp.MustCompile(`\w\.\w+(:|\(|", line )\d`)
+var sourceLocation = lazy.Regexp(`\w\.\w+(:|\(|", line )\d`)
 
 // candidates are the lines that may explain a failure, by their offsets.
 type candidates struct {
@@ -107,7 +108,7 @@ func (c *candidates) spread(n neighbourhood, score float64, step, reach int, fad
 			continue
 		}
 		interest := 0.35 + 0.55*c.survey.rarityOf(shapeOf(n.lines[i]))
-		if sourceLocation.Match(line) {
+		if sourceLocation().Match(line) {
 			interest += 0.15
 		}
 		if distance <= 2 {

@@ -2,10 +2,11 @@ package view
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 // A markerSet has a bit for each kind of failure marker in a line. Kinds are
@@ -109,9 +110,9 @@ var (
 	passPrefixes = []string{"ok ", "✓", "✔", "√", "PASS", "--- PASS", "=== ", "# Subtest", "[ RUN", "[       OK", "[PASS", "[ OK", "[OK", "✅"}
 	passSuffixes = []string{" ok", " OK", "PASSED", " PASS", " passed", " Passed", "[OK]", "[ OK ]"}
 	// afterVerdict is a progress or a time, as in PASSED [ 85%] and ok (3 ms).
-	afterVerdict = regexp.MustCompile(` +([\[(] *[\d./]+ ?(%|m?s|secs?)?[\])]|[\d.]+ ?(m?s|sec))$`)
+	afterVerdict = lazy.Regexp(` +([\[(] *[\d./]+ ?(%|m?s|secs?)?[\])]|[\d.]+ ?(m?s|sec))$`)
 	// Parallel runners put the verdict first, after the worker and the progress.
-	verdictFirst = regexp.MustCompile(`^(\[[^\]]{1,24}\] +)+(PASS|ok |✓)`)
+	verdictFirst = lazy.Regexp(`^(\[[^\]]{1,24}\] +)+(PASS|ok |✓)`)
 )
 
 // in returns a line's markers, and the index of the first strong one.
@@ -213,11 +214,11 @@ func reportsSuccess(line []byte) bool {
 			return prefix != "=== " || !bytes.HasSuffix(line, []byte("=")) // which is a heading
 		}
 	}
-	if len(line) == 0 || line[0] == '[' && verdictFirst.Match(line) {
+	if len(line) == 0 || line[0] == '[' && verdictFirst().Match(line) {
 		return len(line) > 0
 	}
 	if end := max(len(line)-16, 0); strings.IndexByte("])sc", line[len(line)-1]) >= 0 && bytes.ContainsAny(line[end:], "0123456789") {
-		if extra := afterVerdict.FindIndex(line[end:]); extra != nil {
+		if extra := afterVerdict().FindIndex(line[end:]); extra != nil {
 			line = bytes.TrimSpace(line[:end+extra[0]])
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
 const (
@@ -40,7 +42,7 @@ func (v *View) Grep(ctx context.Context, pattern *regexp.Regexp, from int64, lim
 	return out.String(), next
 }
 
-var localURL = regexp.MustCompile(
+var localURL = lazy.Regexp(
 	`\bhttps?://(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?(/[^\s"'<>)\]]*|\b|\B)`)
 
 // AppendLocalURLs adds the loopback addresses in the output that urls lacks.
@@ -48,7 +50,7 @@ func (v *View) AppendLocalURLs(urls []string) []string {
 	search := func(offset int64, block []byte) bool {
 		for line := range bytes.Lines(block) {
 			if len(urls) < maxURLs && bytes.Contains(line, []byte("://")) {
-				for _, url := range localURL.FindAllString(v.clean(offset, offset+int64(len(line))), maxURLs-len(urls)) {
+				for _, url := range localURL().FindAllString(v.clean(offset, offset+int64(len(line))), maxURLs-len(urls)) {
 					if url = Cut(strings.TrimRight(url, ".,;"), maxLine/2); !slices.Contains(urls, url) {
 						urls = append(urls, url)
 					}

@@ -59,7 +59,7 @@ func (w *Workspace) changing(ctx context.Context, path string, work func(root *o
 
 // mayWrite holds for root too, whom no mode would stop, and a rename stops nobody.
 func (w *Workspace) mayWrite(file File) error {
-	if w.confined && (gitControl.MatchString(file.Name) || slices.ContainsFunc(w.readOnly, func(path string) bool {
+	if w.confined && (gitControl().MatchString(file.Name) || slices.ContainsFunc(w.readOnly, func(path string) bool {
 		return strings.HasPrefix(filepath.Join(w.dir, file.Name)+"/", path+"/")
 	})) {
 		return report.Refusal(fmt.Sprintf("%.200s is read-only in this session, since git would run what it says.", file.Name))

@@ -19,7 +19,9 @@ type request struct {
 	head       string // for the server; "" for CONNECT
 }
 
-var hostName = regexp.MustCompile(`^[\w.:-]{1,253}$`)
+const maxHost = 260 // a name and a port
+
+var hostName = regexp.MustCompile(`^[\w.:-]+$`)
 
 func readRequest(input *bufio.Reader) (r request, err error) {
 	lines := textproto.NewReader(input)
@@ -33,7 +35,7 @@ func readRequest(input *bufio.Reader) (r request, err error) {
 		target = "//" + target
 	}
 	address, err := url.Parse(target)
-	if err != nil || !hostName.MatchString(address.Hostname()) || method != "CONNECT" && address.Scheme != "http" {
+	if err != nil || len(address.Host) > maxHost || !hostName.MatchString(address.Hostname()) || method != "CONNECT" && address.Scheme != "http" {
 		return r, errors.New("a proxy takes CONNECT, or a whole http URL")
 	}
 	r.host, r.port = split(net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "80")))

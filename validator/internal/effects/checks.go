@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tagrun/tagrun/validator/internal/trace"
 )
@@ -80,7 +81,7 @@ const sedOptions = "n e E r s u z quiet silent expression regexp-extended null-d
 
 // plainSedCommand matches one command that neither writes (w, W, s///w) nor runs (e, s///e).
 // A bracket may hide a delimiter from one sed and not from another, so it holds none.
-var plainSedCommand = func() *regexp.Regexp {
+var plainSedCommand = sync.OnceValue(func() *regexp.Regexp {
 	until := func(delimiter string) string {
 		return `(?:\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n` + delimiter + `])*\]|[^\\\[\n` + delimiter + `])*` + delimiter
 	}
@@ -90,7 +91,7 @@ var plainSedCommand = func() *regexp.Regexp {
 		commands += `|[sy]` + delimiter + until(delimiter) + `(?:\\.|[^\\\n` + delimiter + `])*` + delimiter + `[gpiImM\d]*\s*(?:[;}\n]|$)`
 	}
 	return regexp.MustCompile(`^\s*(?:` + address + `(?:\s*,\s*` + address + `)?)?\s*!?\s*(?:` + commands + `)\s*`)
-}()
+})
 
 func isPlainSed(args []string) bool {
 	options, operands := split(args, "e expression", false)
@@ -104,7 +105,7 @@ func isPlainSed(args []string) bool {
 		scripts = operands[:1]
 	}
 	for script := strings.Join(scripts, "\n"); script != ""; {
-		command := plainSedCommand.FindString(script)
+		command := plainSedCommand().FindString(script)
 		if command == "" {
 			return false
 		}
