@@ -114,6 +114,11 @@ func (p Param) parse(raw string) (any, error) {
 			return n, nil
 		}
 		return nil, errors.New("is not a whole number from 0 up")
+	case Number:
+		if n, err := strconv.ParseFloat(text, 64); err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+			return nil, errors.New("is not a number")
+		}
+		return text, nil
 	case Seconds:
 		return ParseSeconds(text)
 	case Pattern:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tagrun/tagrun/handlers/internal/runs"
@@ -28,13 +29,17 @@ func executeCommand(config Config) Tool {
 	if config.KeepState {
 		memory, example = "the folder, exported variables and functions carry over to the next command", "<execute_command>"
 	}
+	instead := "; use write_file"
+	if config.Offered != nil && !slices.Contains(config.Offered, "write_file") {
+		instead = ""
+	}
 	return Tool{
 		Name: "execute_command",
 		Doc: fmt.Sprintf("Runs a command in a new bash; %s. "+
 			"It returns when the command ends or after %g s, and then the command keeps running under its run_id. "+
 			"Of long output you see %d bytes: the start, the end and what explains a failure. "+
-			"Heredocs and code of several lines after python -c or node -e are refused; use write_file.%s",
-			memory, config.Window.Seconds(), config.PreviewBytes, config.describeLimits()),
+			"Heredocs and code of several lines after python -c or node -e are refused%s.%s",
+			memory, config.Window.Seconds(), config.PreviewBytes, instead, config.describeLimits()),
 		Params: []Param{
 			{Name: "cwd", Doc: "the folder to run in, relative to the workspace"},
 			{Name: "background", Type: Bool, Doc: fmt.Sprintf(

@@ -55,6 +55,7 @@ func (r *Registry) Prompt() string {
 func (p Param) describeType() string {
 	kind := [...]string{
 		Text: "text", Bool: "true or false", Int: "number", Seconds: "seconds", Pattern: "regular expression",
+		Number: "number",
 	}[p.Type]
 	if p.Choices != nil {
 		kind = strings.Join(p.Choices, ", ")

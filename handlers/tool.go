@@ -65,6 +65,7 @@ const (
 	Int                      // Int: a whole number from 0 up
 	Seconds                  // Duration: 30, 0.5 or 30s; more than 0
 	Pattern                  // Regexp
+	Number                   // String: any number, as it was written
 )
 
 // A Param is an attribute of a tool's tag.

@@ -41,6 +41,7 @@ func planWrite(_ context.Context, args Args, file File, old edit.Stored) (text, 
 		return "", "", err
 	}
 	facts.Bytes, facts.KeptCRLF = len(text), old.WithLineEnds(text) != text
+	facts.GotCRLF = !old.HasCRLF() && strings.Contains(text, "\r\n")
 	if text = old.WithLineEnds(text); !facts.Appended {
 		return text, facts.String(), edit.CheckPlaceholders(old.Text, text, edit.IsProse(file.Name))
 	}

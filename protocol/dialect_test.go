@@ -114,6 +114,9 @@ func TestOddShapes(t *testing.T) {
 		config = "<c>\n<parameter name=\"a\">1</parameter>\n<parameter name=\"b\">2</parameter>\n</c>"
 	)
 	for _, c := range []struct{ name, input, want, says string }{
+		{"a call in attributes", "```\n<tool_call name=\"done\" output=\"a\"><![CDATA[", "invalid", "no call that can be read"},
+		{"a call in attributes, self-closed", "<tool_call name=\"ls\"/>\n" + own, "invalid run:b", "no call that can be read"},
+		{"a wrapper with attributes", "<tool_call id=\"1\">\n" + own + "\n</tool_call>", "run:b", ""},
 		{"no </function>", bash + "a</parameter>\n", "run:a", ""},
 		{"no </function> before the next", bash + "a</parameter>\n" + quoted, "run:a run:a", ""},
 		{"no </parameter>", bash + "a\n</function>", "invalid", "cut off"},

@@ -100,7 +100,9 @@ func (p *Parser) atWrapper(known *knownName, head tagHead) bool {
 	}
 	size := head.length + len(rest) + 1
 	after := p.buf[min(p.pos+size, len(p.buf)):]
-	if !found || strings.Trim(rest, spaces) != "" {
+	// Small models invent <tool_call name="…">, which is no form but is meant as a call.
+	hasAttributes := !head.closing && strings.Contains(rest, "=") && p.markBefore(p.pos) == '\n'
+	if !found || strings.Trim(rest, spaces) != "" && !hasAttributes {
 		return p.passAsProse(head.length)
 	} else if after == "" && !p.atEOF && !head.closing {
 		return false
@@ -120,7 +122,7 @@ func (p *Parser) atWrapper(known *knownName, head tagHead) bool {
 	p.switchTo(MarkupToken, nil)
 	p.pos += size
 	p.switchTo(ProseToken, (*Parser).scanAfterCall)
-	if p.turn.markupEnd = p.slid + int64(p.pos); head.closing {
+	if p.turn.markupEnd = p.slid + int64(p.pos); head.closing || strings.HasSuffix(rest, "/") {
 		p.closeWrapper()
 	}
 	return true

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
@@ -47,7 +49,7 @@ type part struct {
 }
 
 func (p part) isText() bool {
-	return !p.Thought && (p.Type == "text" || p.Type == "output_text" || p.Type == "")
+	return !p.Thought && slices.Contains([]string{"text", "output_text", ""}, strings.ToLower(p.Type))
 }
 
 // content is a string or a list of parts.
@@ -75,7 +77,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 
 func (c content) writeTo(reply transcript.Reply) (err error) {
 	for _, p := range c {
-		if p.Type == "tool_use" {
+		if strings.EqualFold(p.Type, "tool_use") {
 			err = reply.Call(callOf(p.ID, p.Name, p.Input))
 		} else if p.isText() && p.Text != "" {
 			_, err = io.WriteString(reply, p.Text)

@@ -18,6 +18,7 @@ type Written struct {
 	MidLine  bool     // it was appended to a line that had no end
 	Removed  []string // what was around the content
 	KeptCRLF bool
+	GotCRLF  bool // the content has them, and the file had not
 }
 
 func (w Written) String() string {
@@ -30,6 +31,7 @@ func (w Written) String() string {
 	text.addIf(w.MidLine, "[its last line had no line break, so the text continues that line]")
 	text.addIf(w.Removed != nil, "[left out, as no part of the file: "+strings.Join(w.Removed, ", ")+"]")
 	text.addIf(w.KeptCRLF, "[the file keeps its CRLF line ends]")
+	text.addIf(w.GotCRLF, "[the content has CRLF line ends, and was written so]")
 	return text.String()
 }
 

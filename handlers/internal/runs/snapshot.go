@@ -54,8 +54,10 @@ func (s *snapshot) addUnseen(streams []int, show func(v *view.View, from int64) 
 			if !isDrawn {
 				output = report.Output{Selection: report.Unseen, From: from, Text: show(v, from)}
 			}
-			s.add(stream, output)
-			some = true
+			if output.Selection != report.Drawn || output.Text != "" {
+				s.add(stream, output)
+				some = true
+			}
 		}
 	}
 	return some

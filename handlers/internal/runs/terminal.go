@@ -81,6 +81,9 @@ const (
 	firstProbe, lastProbe = 2 * time.Millisecond, 25 * time.Millisecond
 	// opaquePause is the silence that counts for waiting where the kernel will not tell.
 	opaquePause = 500 * time.Millisecond
+	// promptlessPause is for a program that watches its input but shows no prompt, as
+	// one does whose timer has yet to finish the last line's work.
+	promptlessPause = 250 * time.Millisecond
 	// unreadPause is how long a program may leave input unread before the call returns.
 	unreadPause = 2 * time.Second
 	// watchingPause is the silence that ends a wait for a line, from a program that
@@ -104,6 +107,9 @@ func (r *Run) awaitReader(ctx context.Context, awaitsLine bool) shell.Activity {
 		asked := time.Now()
 		activity, size := r.process.Probe(ctx).Activity, r.process.Stdout.Size()
 		limit, ends := patience[activity]
+		if activity == shell.Watching && !r.showsPrompt(size) {
+			limit = max(limit, promptlessPause)
+		}
 		if activity != last || size != lastSize && activity != shell.Unread {
 			last, lastSize, since, interval = activity, size, time.Now(), firstProbe
 		} else if ends && time.Since(since) >= limit {
@@ -113,6 +119,13 @@ func (r *Run) awaitReader(ctx context.Context, awaitsLine bool) shell.Activity {
 		interval = min(interval*3/2, lastProbe)
 	}
 	return shell.Busy
+}
+
+// showsPrompt reports whether the output ends in the middle of a line, or is a screen.
+func (r *Run) showsPrompt(size int64) bool {
+	var last [1]byte
+	_, n := r.process.Stdout.Next(last[:], max(size-1, 0))
+	return n == 1 && last[0] != '\n' || r.terminal.screen.IsFull()
 }
 
 // waitsNow tells only of a program that is certain to wait.

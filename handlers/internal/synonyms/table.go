@@ -79,7 +79,8 @@ var Strangers = func() map[string]string {
 	byName := map[string]string{}
 	for advice, names := range map[string]string{
 		"Run commands with execute_command.": `bash shell terminal run_command run_cmd run_shell run_shell_command
-			run_terminal_cmd run_terminal_command run_bash execute_bash execute_shell exec_command shell_command`,
+			run_terminal_cmd run_terminal_command run_bash execute_bash execute_shell exec_command shell_command
+			run_script execute_script run_bash_command`,
 		"Put the code in a file with write_file, and run it with execute_command.": `run_python run_code execute_code
 			execute_python execute_ipython execute_ipython_cell`,
 		"List a folder with read_file, or with execute_command and find.": `list_files list_dir list_directory list_folder
@@ -90,7 +91,7 @@ var Strangers = func() map[string]string {
 		"Write a file with write_file.": "create_file new_file save_file append_file append_to_file",
 		"Change a file with replace_in_file.": `edit_file str_replace str_replace_editor apply_diff apply_patch
 			search_and_replace insert_content update_file modify_file patch_file`,
-		"Use execute_command, with rm, mv or mkdir.": "delete_file remove_file move_file rename_file create_directory",
+		"Use execute_command, with rm, mv or mkdir.": "delete_file remove_file move_file copy_file rename_file create_directory",
 		"Fetch it with execute_command, using curl.": "web_fetch fetch_url web_search",
 		"There are no such services here.":           "use_mcp_tool access_mcp_resource",
 	} {

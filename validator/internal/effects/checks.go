@@ -54,8 +54,18 @@ func isPlainFind(args []string) bool {
 
 // isPlainDate allows only a format: any other operand sets the clock.
 func isPlainDate(args []string) bool {
-	_, operands := split(args, "d r f date reference", false)
+	// The value of -I is optional, and so only ever attached.
+	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-I") })
+	options, operands := split(args, "d r f date reference", false)
+	if slices.ContainsFunc(options, func(o option) bool { return o.mayBe("s set") }) {
+		return false
+	}
 	return len(operands) == 0 || len(operands) == 1 && strings.HasPrefix(operands[0], "+")
+}
+
+// isPlainPager rules out +COMMAND.
+func isPlainPager(args []string) bool {
+	return !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "+") })
 }
 
 func isPlainGoEnv(args []string) bool {
@@ -116,7 +126,7 @@ func isPlainSed(args []string) bool {
 
 // activeAwk matches what may run a program or redirect. It does not look into strings,
 // so that none can hide anything from it.
-var activeAwk = regexp.MustCompile(`(?s)system|getline|@|\\\n|print.*>|(^|[^|])\|([^|]|$)`)
+var activeAwk = regexp.MustCompile(`(?s)system|getline|@|\\\n|print.*(>|[^|]\|([^|]|$))`)
 
 func isPlainAwk(args []string) bool {
 	_, operands := split(args, "F v", true)

@@ -62,6 +62,9 @@ func (w *walker) callFunction(argv []string, body *syntax.Stmt, sh *shell, stdin
 			return Unknown
 		}
 	}
+	if w.strict {
+		w.report(Step{Kind: Opaque}) // a prelude's function has not been searched for such
+	}
 	w.calls = append(w.calls, activeCall{argv[0], w.forks, w.guards})
 	args, guards := sh.args, w.guards
 	sh.args = argv[1:]

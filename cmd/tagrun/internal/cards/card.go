@@ -29,10 +29,11 @@ type card struct {
 
 func newCard(call protocol.Event) *card { return &card{call: call, started: time.Now()} }
 
-// shows lets a wait show the output of the runs that it may be waiting for.
+// shows lets a wait, or an input, show the output of the runs that it may be for.
 func (c *card) shows(output protocol.Event) bool {
 	run := c.call.Attrs["run_id"]
-	return output.ID == c.call.ID || c.call.Tool == "wait_until" && (run == "" || run == "last" || run == output.RunID)
+	follows := c.call.Tool == "wait_until" || c.call.Tool == "send_input"
+	return output.ID == c.call.ID || follows && (run == "" || run == "last" || run == output.RunID)
 }
 
 func (c *card) header(paint painter, columns int) []string {
@@ -41,6 +42,9 @@ func (c *card) header(paint painter, columns int) []string {
 		title := paint.bold(oneLine(call.Tool))
 		for _, attr := range call.Call().Attrs {
 			title += " " + paint.dim(oneLine(attr.Name)+"=") + oneLine(attr.Value)
+		}
+		if call.Tool == "send_input" {
+			title += " " + oneLine(call.Body)
 		}
 		return []string{paint.dim("╭ ") + title}
 	}
@@ -67,7 +71,7 @@ func (c *card) progress(paint painter, columns int) string {
 // verdict is the end of a finished card.
 func (c *card) verdict(paint painter, result protocol.Event, columns int) (lines []string) {
 	took := fmt.Sprintf("%.1fs", time.Since(c.started).Seconds())
-	isRun := result.Tool == "execute_command" && result.RunID != ""
+	isRun := (result.Tool == "execute_command" || result.Tool == "send_input") && result.RunID != ""
 	summary := string(result.Status) + " in " + took
 	if isRun {
 		summary = ending(result) + " in " + took
@@ -78,6 +82,9 @@ func (c *card) verdict(paint painter, result protocol.Event, columns int) (lines
 		colour, sign = paint.good, "✓ "
 	case protocol.Running:
 		colour, sign, summary = paint.busy, "● ", "still running after "+took
+		if result.WaitingForInput {
+			summary = "waiting for input after " + took
+		}
 	case protocol.Refused, protocol.Invalid, protocol.Skipped:
 		summary = strings.ToUpper(string(result.Status))
 	}

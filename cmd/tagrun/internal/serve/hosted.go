@@ -26,7 +26,7 @@ type Param struct {
 
 var paramTypes = map[string]handlers.ParamType{
 	"": handlers.Text, "string": handlers.Text, "text": handlers.Text, "boolean": handlers.Bool, "bool": handlers.Bool,
-	"integer": handlers.Int, "int": handlers.Int, "seconds": handlers.Seconds, "pattern": handlers.Pattern,
+	"integer": handlers.Int, "int": handlers.Int, "number": handlers.Number, "seconds": handlers.Seconds, "pattern": handlers.Pattern,
 }
 
 var answerStatuses = []protocol.Status{
@@ -47,7 +47,7 @@ func (s *server) define(request Request) error {
 	for _, p := range request.Params {
 		kind, known := paramTypes[p.Type]
 		if !known {
-			return fmt.Errorf("the type %.40q is not string, boolean, integer, seconds or pattern", p.Type)
+			return fmt.Errorf("the type %.40q is not string, boolean, integer, number, seconds or pattern", p.Type)
 		}
 		if p.Name == tool.Body || slices.ContainsFunc(tool.Params, func(other handlers.Param) bool { return other.Name == p.Name }) {
 			return fmt.Errorf("the parameter name %.40q is empty, or given twice", p.Name)

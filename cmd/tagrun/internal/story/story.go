@@ -103,7 +103,7 @@ func (s *Story) add(step record.Step, detail record.Detail) *Call {
 
 // Summary says how much happened, and when.
 func (s *Story) Summary() string {
-	summary := fmt.Sprintf("%d turns and %d calls in %s", len(s.Turns), len(s.Calls), s.Workspace)
+	summary := fmt.Sprintf("%d turn(s) and %d call(s) in %s", len(s.Turns), len(s.Calls), s.Workspace)
 	if s.Calls == nil {
 		return summary
 	}
