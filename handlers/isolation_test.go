@@ -90,7 +90,7 @@ func TestIsolatedNetwork(t *testing.T) {
 	f := isolated(t, Config{AllowHosts: []string{allowed.Listener.Addr().String()}})
 	for _, curl := range []string{"curl -fsS ", "curl -fsS --noproxy '' ", "curl -fsS --noproxy '' --proxytunnel "} {
 		f.expect(command(curl+allowed.URL), protocol.OK, `outside\z`)
-		f.expect(command(curl+other.URL), protocol.Failed)
+		f.expect(command(curl+other.URL), protocol.Failed, "--allow-host "+other.Listener.Addr().String())
 	}
 	f.expect(command("curl -fsS https://blocked.invalid/"), protocol.Failed, `--allow-host blocked.invalid:443`)
 	f.expect(command("echo inside >page; python3 -m http.server 8123 --bind 127.0.0.1 & echo started"), protocol.OK)

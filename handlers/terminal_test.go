@@ -118,3 +118,15 @@ func TestSecretsOnATerminal(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestProgramThatCannotBeInspected(t *testing.T) {
+	needs(t, "python3")
+	config := Config{}
+	if os.Geteuid() == 0 {
+		config = isolated(t, config).config // where even root has no right to look
+	}
+	f := open(t, config)
+	const notDumpable = `python3 -c 'import ctypes; ctypes.CDLL(None).prctl(4, 0); input("Name? ")'`
+	f.expect(command(notDumpable, "tty=true"), protocol.Running, "does not tell", `Name\? `)
+	f.expect(typed("x"), protocol.OK)
+}

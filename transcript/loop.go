@@ -44,7 +44,7 @@ type loop struct {
 // has no call, for at most maxTurns replies (50 if 0). Unless the history
 // starts with a system message, [Session.Prompt] becomes one. The whole history
 // is returned, also with an error, however much of it the model was sent.
-func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxTurns int) (_ []Message, err error) {
+func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxTurns int) ([]Message, error) {
 	l := &loop{session: s, model: model, history: slices.Clone(history)}
 	if len(history) == 0 || history[0].Role != "system" {
 		l.history = slices.Insert(l.history, 0, Message{"system", s.Prompt()})
@@ -53,7 +53,8 @@ func (s *Session) Loop(ctx context.Context, model Model, history []Message, maxT
 	for _, message := range l.history[max(min(int(s.logged.Load()), len(l.history)-1), 1):] {
 		s.registry.Emit(protocol.Event{Kind: protocol.MessageEvent, Role: message.Role, Text: message.Text})
 	}
-	done := false
+	var done bool
+	var err error
 	for turns := cmp.Or(maxTurns, defaultMaxTurns); !done && err == nil; turns-- {
 		if err = ErrTurnLimit; turns > 0 {
 			done, err = l.takeTurn(ctx)

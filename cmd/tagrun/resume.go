@@ -65,9 +65,7 @@ func conversation(earlier *record.Recording, session *transcript.Session, task s
 	}
 	if earlier != nil {
 		for i, turn := range earlier.Turns {
-			for _, message := range earlier.Messages[i] {
-				add(transcript.Message(message))
-			}
+			add(earlier.Messages[i]...)
 			if strings.TrimSpace(turn.Text) != "" || turn.Steps != nil {
 				add(exchangeOf(turn, session)...)
 			}

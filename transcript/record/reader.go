@@ -14,6 +14,7 @@ import (
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/protocol"
+	"github.com/tagrun/tagrun/transcript"
 )
 
 // ErrNotRecording says that a file is something else.
@@ -30,7 +31,7 @@ type Recording struct {
 	Details map[int]Detail // by the id of the call
 	// Messages are what a loop started from, its task or a whole history, by the
 	// index of the turn that they precede.
-	Messages map[int][]Message
+	Messages map[int][]transcript.Message
 	// Seed has the first names in the workspace as the session began. It is nil if
 	// the recording does not tell, and empty for an empty folder.
 	Seed []string
@@ -43,9 +44,6 @@ type Turn struct {
 	Text  string
 	Steps []Step
 }
-
-// A Message is a transcript.Message.
-type Message struct{ Role, Text string }
 
 // A Step is a call and its result. Of a call that the parser withheld, only
 // ID, Tool and Line are known.
@@ -75,7 +73,7 @@ func Open(path string) (*Recording, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	r := &reader{decoder: xml.NewDecoder(bytes.NewReader(data)), stepOf: map[int][2]int{}}
-	r.Details, r.Messages = map[int]Detail{}, map[int][]Message{}
+	r.Details, r.Messages = map[int]Detail{}, map[int][]transcript.Message{}
 	if err := r.readRoot(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -192,7 +190,7 @@ func (r *reader) addContent(element xml.StartElement, content text) {
 		r.Details[intAttr(element, "id")] = detail
 	case "message":
 		turn := len(r.Turns) - 1
-		r.Messages[turn] = append(r.Messages[turn], Message{attrOf(element, "role"), string(content)})
+		r.Messages[turn] = append(r.Messages[turn], transcript.Message{Role: attrOf(element, "role"), Text: string(content)})
 	}
 }
 

@@ -131,6 +131,8 @@ func TestUnwrap(t *testing.T) {
 		{"a.py", "```py\nx\n```\n</content>\n", "x\n"},
 		{"a.py", "```py\nx\n```\nThat is it.\n", refused},
 		{"a.py", "<parameter name=\"content\">x</parameter>\n<parameter name=\"n\">1</parameter>", refused},
+		{"a.py", "x\n</content>\n<line_count>1</line_count>\n", "x\n"},
+		{"a.py", "x\n]]>\n", "x\n"},
 		{"a.md", "```py\nx\n```\n", ""},
 		{"a.xml", "<content type=\"a\">\nx\n</content>\n", ""},
 		{"a.xml", "<parameter name=\"size\">1</parameter>\n", ""},

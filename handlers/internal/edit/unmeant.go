@@ -30,7 +30,7 @@ var (
 		`(keep )?(the )?(rest|remainder) of (the |your |this )?((\w+ )?` + parts + `|(\w+ ){1,3}` + asBefore + `)|` +
 		`(all )?(the |your )?(existing|previous|original|other|remaining|rest|everything else) (\w+ ){0,3}` + asBefore + `|` +
 		`keep (all )?(the )?(existing|previous|original|other|remaining) (\w+ ){0,2}` + parts + `( ` + asBefore + `)?|` +
-		`(existing|previous|original|unchanged) code|same as before|(\w+ ){0,4}(omitted|truncated) for brevity|` +
+		`(existing|previous|original|unchanged) (code|content|implementation|logic)|same as before|(\w+ ){0,4}(omitted|truncated) for brevity|` +
 		parts + ` ` + `(remains? |stays? )?(unchanged|omitted|the same))$`)
 	standsInWithDots = lazy.Regexp(`\b(rest|remainder|remaining|unchanged|unmodified|existing|previous|original|same|` +
 		`omitted|brevity|snip|truncated|as before|no changes?|(other|more) (\w+ )?` + parts + `)\b`)
@@ -106,7 +106,8 @@ var (
 	fenceLine  = lazy.Regexp("^(`{3,}|~{3,})[\\w+#.:/ -]*\\s*$")
 
 	bodyOpener = lazy.Regexp(`\A\s*<(?:parameter(?: name=["']?|=)(?:contents?|file_text)["']?|(file_text|file_contents?))>(\r?\n)?`)
-	bodyCloser = lazy.Regexp(`(?:\A|(\n)[ \t]*|)</(content|parameter|file_text|file_contents?)>\s*\z`)
+	bodyCloser = lazy.Regexp(`(?:\A|(\n)[ \t]*|)</(contents?|parameter|arg_value|file_text|file_contents?)>` +
+		`\s*(?:<line_count>\s*\d+\s*</line_count>\s*)?\z`)
 )
 
 // IsProse reports whether a file's name allows for Markdown in it.
@@ -134,6 +135,10 @@ func Unwrap(name, old, content string) (inner string, removed []string, err erro
 	}
 	if inner, ok := strings.CutPrefix(strings.TrimSpace(content), "<![CDATA["); ok && removed != nil {
 		content = strings.TrimPrefix(strings.TrimSuffix(inner, "]]>"), "\n")
+	}
+	// No source file ends in the end of a CDATA section that it never opened.
+	if inner, ends := strings.CutSuffix(strings.TrimSpace(content), "\n]]>"); ends && !strings.Contains(old+content, "<![CDATA[") {
+		content, removed = inner+"\n", append(removed, "]]>")
 	}
 	if IsProse(name) || strings.HasPrefix(strings.TrimSpace(old), "```") {
 		return content, removed, nil

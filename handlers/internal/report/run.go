@@ -30,6 +30,7 @@ type Run struct {
 	TeachUntil    bool           // its window passed, and until would have cut that short
 	Place         Place
 	Blocked       []string // hosts that isolation has refused
+	Unreached     string   // a port on loopback, where nothing inside the isolation listens
 
 	NothingNew bool
 	Outputs    []Output
@@ -144,6 +145,9 @@ func (l *lines) addSurroundings(run Run) {
 	l.addIf(run.Place.Lost != "", "[the folder "+run.Place.Lost+" no longer exists]")
 	l.addIf(run.Place.Dir != "", "[the folder is now "+run.Place.Dir+"]")
 	l.addIf(run.Place.NotKept, "[its folder and variables were not kept; the earlier ones hold]")
+	if run.Unreached != "" {
+		l.addf("[nothing listens on %s inside the isolation; for a server outside, the user can give --allow-host %[1]s]", run.Unreached)
+	}
 	for _, host := range run.Blocked {
 		l.addf("[%s was blocked; the user can allow it with --allow-host %s]", host, host)
 	}

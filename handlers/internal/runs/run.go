@@ -126,7 +126,7 @@ func (r *Run) awaitWindow(ctx context.Context, command Command) (*snapshot, prot
 	status, _ := report.Outcome(s.State)
 	r.outlived = s.State.Live
 	s.Command, s.Unmatched = view.Cut(r.shownCommand(), maxEcho), command.Until != nil && !matched
-	s.Activity, s.LacksTerminal = activity, s.lacksTerminal()
+	s.Activity, s.LacksTerminal, s.Unreached = activity, s.lacksTerminal(), s.unreachedPort()
 	s.TeachUntil = status == protocol.Running && command.Background && command.Until == nil && window.Err() != nil
 	s.budget(command.MaxBytes)
 	s.addFollowUp()

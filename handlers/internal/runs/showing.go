@@ -58,22 +58,3 @@ func isShowing(program string, args []string) bool {
 	}
 	return slices.Contains(showers, program)
 }
-
-// wantsTerminal matches how programs complain that they have none.
-var wantsTerminal = lazy.Regexp(`(?i)not (a|an interactive|to a|from a|running in a) (tty|terminal)|no tty|` +
-	`(tty|terminal) (is )?required|(requires|needs|must be( run)?( in| from)?) an? (interactive )?(tty|terminal)|` +
-	`inappropriate ioctl for device|/dev/tty\b|EOF when reading a line|error opening terminal|terminal prompts disabled|` +
-	`raw mode is not supported|setRawMode|(cbreak|setupterm|initscr)\(?\)?:? (returned|could not)|open terminal failed`)
-
-// silentPrompt matches bash's read -p, which without a terminal fails and says nothing.
-var silentPrompt = lazy.Regexp(`\bread\s+(-\w+\s+)*-\w*p\b`)
-
-func (s *snapshot) lacksTerminal() bool {
-	if s.run.terminal != nil || !s.State.Exited || s.State.Code == 0 {
-		return false
-	}
-	const lastWords = 600
-	return wantsTerminal().MatchString(s.views[stderr].Tail(0, lastWords)) ||
-		wantsTerminal().MatchString(s.views[stdout].Tail(0, lastWords)) ||
-		s.State.Code == 1 && s.views[stderr].Size == 0 && silentPrompt().MatchString(s.run.command)
-}
