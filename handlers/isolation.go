@@ -14,12 +14,13 @@ import (
 )
 
 // credentials are where tools keep keys and tokens, under the home folder.
-var credentials = strings.Fields(`.ssh .gnupg .aws .azure .kube .oci .boto .s3cfg .config/gcloud .config/doctl .config/rclone
-	.netrc .git-credentials .config/git/credentials .config/gh .config/hub .config/glab-cli .vault-token .pgpass .my.cnf
-	.docker/config.json .config/containers/auth.json .config/helm/registry .terraform.d/credentials.tfrc.json .terraformrc
-	.npmrc .yarnrc.yml .pypirc .config/pypoetry/auth.toml .cargo/credentials .cargo/credentials.toml .gem/credentials
-	.m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties .composer/auth.json .config/composer/auth.json
-	.nuget/NuGet/NuGet.Config .cache/huggingface/token .cache/huggingface/stored_tokens .password-store .local/share/keyrings`)
+var credentials = strings.Fields(`.ssh .gnupg .aws .azure .kube .oci .boto .s3cfg .config/gcloud .config/doctl
+	.config/rclone .netrc .git-credentials .config/git/credentials .config/gh .config/hub .config/glab-cli
+	.vault-token .pgpass .my.cnf .docker/config.json .config/containers/auth.json .config/helm/registry
+	.terraform.d/credentials.tfrc.json .terraformrc .npmrc .yarnrc.yml .pypirc .config/pypoetry/auth.toml
+	.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .m2/settings-security.xml
+	.gradle/gradle.properties .composer/auth.json .config/composer/auth.json .nuget/NuGet/NuGet.Config
+	.cache/huggingface/token .cache/huggingface/stored_tokens .password-store .local/share/keyrings`)
 
 // credentialVariables name such places elsewhere.
 var credentialVariables = strings.Fields(`AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG

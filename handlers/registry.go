@@ -123,7 +123,12 @@ func (r *Registry) refreshSecrets(call protocol.Call) {
 }
 
 func (r *Registry) kitFor(batch *Batch, call protocol.Call) kit {
-	return kit{runs: r.runs.Caller(&batch.runs, call.ID), files: r.files, secrets: r.secrets, redacts: !r.config.NoRedact && !r.config.Replaying}
+	return kit{
+		runs:    r.runs.Caller(&batch.runs, call.ID),
+		files:   r.files,
+		secrets: r.secrets,
+		redacts: !r.config.NoRedact && !r.config.Replaying,
+	}
 }
 
 // beginWork holds Close up until done is called, unless Close has begun.

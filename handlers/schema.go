@@ -6,7 +6,14 @@ import (
 	"github.com/tagrun/tagrun/protocol"
 )
 
-var jsonTypes = [...]string{Text: "string", Bool: "boolean", Int: "integer", Seconds: "number", Pattern: "string", Number: "number"}
+var jsonTypes = [...]string{
+	Text:    "string",
+	Bool:    "boolean",
+	Int:     "integer",
+	Seconds: "number",
+	Pattern: "string",
+	Number:  "number",
+}
 
 type property struct {
 	Type        string   `json:"type"`

@@ -11,8 +11,11 @@ import (
 func TestStateCarriesOver(t *testing.T) {
 	f := open(t, Config{KeepState: true, Stable: true, Policy: validator.Policy{Deny: []string{"touch x"}}})
 	const probe = `echo "${PWD##*/} $A $plain $(greet)"`
-	f.expect(command(`mkdir -p a/b; cd a; export A=$'1\n"é$x' T=touch; plain=1; greet() { echo hi; }; make_x() { touch x; }`),
-		protocol.OK, `the folder is now \$WORK/a`)
+	f.expect(
+		command(`mkdir -p a/b; cd a; export A=$'1\n"é$x' T=touch; plain=1; greet() { echo hi; }; make_x() { touch x; }`),
+		protocol.OK,
+		`the folder is now \$WORK/a`,
+	)
 	f.expect(command(probe), protocol.OK, `--\na 1\n"é\$x  hi\z`)
 	f.expect(command("$T x"), protocol.Refused, "denied")
 	f.expect(command("make_x"), protocol.Refused, "denied")

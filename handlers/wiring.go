@@ -30,7 +30,11 @@ func (c Config) emitter(masker events.Masker) *events.Emitter {
 }
 
 // forRuns opens the shell that the table of runs will own.
-func (c Config) forRuns(masker view.Masker, emitter *events.Emitter, isolation *shell.Isolation) (config runs.Config, err error) {
+func (c Config) forRuns(
+	masker view.Masker,
+	emitter *events.Emitter,
+	isolation *shell.Isolation,
+) (config runs.Config, err error) {
 	config = runs.Config{
 		Workspace: c.Dir, KeepState: c.KeepState, PreviewBytes: c.PreviewBytes,
 		Env: c.commandEnv(), Policy: c.Policy, Alias: c.alias(), Secrets: masker,

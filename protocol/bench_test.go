@@ -11,7 +11,8 @@ import (
 )
 
 // mixedTurns is well-formed XML too, so that both parsers read all of it.
-var mixedTurns = shorthand.Replace(`<think>The user wants the failing test fixed. I should look at the test output first, then read the
+var mixedTurns = shorthand.Replace(
+	`<think>The user wants the failing test fixed. I should look at the test output first, then read the
 code it points to, and only then change anything. It may be a rounding problem.</think>
 I'll start by running the tests, to see what fails and whether ´Total´ is the only function involved.
 
@@ -21,7 +22,8 @@ The failure comes from integer division: the discount is rounded down for each i
 the whole cart, so a cent goes missing on large orders. I'll round once at the end, which also matches
 what the invoice service does, and keep the signature as it is so that no caller has to change.
 
-<write_file path="shop/cart.go"><![CDATA[`) + `package shop
+<write_file path="shop/cart.go"><![CDATA[`,
+) + `package shop
 
 // Total returns the price of the cart in cents, after the discount.
 func Total(items []Item, percent int) int {

@@ -63,7 +63,8 @@ func (p *Parser) scanContentStart() bool {
 
 func (c *callReader) isParam(tag plainTag) bool {
 	matches := func(param string) bool { return sameName(tag.name, param) }
-	return tag.name != "" && !tag.closing && !tag.empty && (matches(c.tag.Body) || slices.ContainsFunc(c.tag.Params, matches))
+	return tag.name != "" && !tag.closing && !tag.empty &&
+		(matches(c.tag.Body) || slices.ContainsFunc(c.tag.Params, matches))
 }
 
 func (c *callReader) isOwnCloser(tag plainTag) bool { return tag.closing && sameName(tag.name, c.name) }

@@ -9,8 +9,17 @@ import (
 )
 
 var testTags = []Tag{
-	{Name: "execute_command", Params: []string{"cwd", "background", "timeout_seconds", "until"}, Body: "command", Example: "<execute_command>ls</execute_command>"},
-	{Name: "wait_until", Params: []string{"duration", "seconds", "reason", "run_id", "until", "port", "file"}, Example: `<wait_until duration="5"/>`},
+	{
+		Name:    "execute_command",
+		Params:  []string{"cwd", "background", "timeout_seconds", "until"},
+		Body:    "command",
+		Example: "<execute_command>ls</execute_command>",
+	},
+	{
+		Name:    "wait_until",
+		Params:  []string{"duration", "seconds", "reason", "run_id", "until", "port", "file"},
+		Example: `<wait_until duration="5"/>`,
+	},
 	{Name: "read_command_tail", Params: []string{"run_id", "stream", "offset", "max_bytes", "grep"}},
 	{Name: "list_recent_commands"},
 	{Name: "stop_command", Params: []string{"run_id"}},

@@ -36,11 +36,18 @@ var fragments = []string{
 }
 
 func textOfFragments() *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 40), func(s []string) string { return strings.Join(s, "") })
+	return rapid.Map(
+		rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 40),
+		func(s []string) string { return strings.Join(s, "") },
+	)
 }
 
 func checkChunking(t interface{ Fatalf(string, ...any) }, input string, size int, options uint8) {
-	syntax := Syntax{Live: options&1 != 0, StartsInThink: options&6 == 6, Fenced: []FenceMode{"", FenceAuto, FenceRun, FenceSkip}[options>>3&3]}
+	syntax := Syntax{
+		Live:          options&1 != 0,
+		StartsInThink: options&6 == 6,
+		Fenced:        []FenceMode{"", FenceAuto, FenceRun, FenceSkip}[options>>3&3],
+	}
 	syntax.OnlyDialect, syntax.Dialect = options&0x60 == 0x60, []Dialect{Tags, Function, Hermes, GLM, Invoke}[len(input)%5]
 	whole := parseChunks(syntax, input)
 	if whole.Source != input {
@@ -55,7 +62,12 @@ func TestChunkingChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// The padding moves the edge of the parser's window through the text.
 		padding := strings.Repeat(" ", rapid.SampledFrom([]int{0, minWindow - 60, minWindow - 9}).Draw(t, "padding"))
-		checkChunking(t, padding+textOfFragments().Draw(t, "input"), rapid.IntRange(1, 9).Draw(t, "size"), rapid.Uint8().Draw(t, "options"))
+		checkChunking(
+			t,
+			padding+textOfFragments().Draw(t, "input"),
+			rapid.IntRange(1, 9).Draw(t, "size"),
+			rapid.Uint8().Draw(t, "options"),
+		)
 	})
 }
 
@@ -107,7 +119,9 @@ func TestAgreesWithXMLOnWellFormedCalls(t *testing.T) {
 			t.Fatal(err)
 		}
 		element := doc.SelectElement("execute_command")
-		want := []Call{{Tool: element.Data, Attrs: []Attr{{"cwd", element.SelectAttr("cwd")}}, Body: element.InnerText(), Line: 1}}
+		want := []Call{
+			{Tool: element.Data, Attrs: []Attr{{"cwd", element.SelectAttr("cwd")}}, Body: element.InnerText(), Line: 1},
+		}
 		if diff := cmp.Diff(want, parseChunks(Syntax{}, input).Calls); diff != "" {
 			t.Fatal(diff)
 		}
@@ -116,7 +130,12 @@ func TestAgreesWithXMLOnWellFormedCalls(t *testing.T) {
 
 func TestResultsAreWellFormedAndInert(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := textOfFragments().Draw(t, "text") + "]]></tool_result></tool_results>" + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
+		text := textOfFragments().Draw(
+			t,
+			"text",
+		) + "]]></tool_result></tool_results>" + string(
+			rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"),
+		)
 		block := Block([]Result{{Tool: text, Status: OK, Text: text}})
 		var decoded struct {
 			Results []string `xml:"tool_result"`

@@ -4,13 +4,17 @@ import "fmt"
 
 // What the model is told about a call that is not run.
 const (
-	fencedExample  = "not run: it is in a code fence with prose after it, so it reads as an example. To run it, write it outside the fence."
-	fencedNever    = "not run: calls in code fences are treated as examples. To run it, write it outside the fence."
-	afterBacktick  = "not run: it follows a backtick that its line never closes, so it may be only a mention. To run it, write it on a line of its own."
-	inThought      = "not run: it is inside a thinking block. To run it, close the block and write the call after it."
-	inOpenComment  = "not run: it is inside a <!-- comment that never closes. To run it, write it outside the comment."
-	inOpenResults  = "not run: it is inside a block of tool results that never closes. To run it, write it outside that block."
-	inventedResult = "you wrote a tool result yourself, so it and the rest of your reply were ignored. End your reply after your calls; the real results follow."
+	fencedExample = "not run: it is in a code fence with prose after it, so it reads as an example. To run it, " +
+		"write it outside the fence."
+	fencedNever   = "not run: calls in code fences are treated as examples. To run it, write it outside the fence."
+	afterBacktick = "not run: it follows a backtick that its line never closes, so it may be only a mention. " +
+		"To run it, write it on a line of its own."
+	inThought     = "not run: it is inside a thinking block. To run it, close the block and write the call after it."
+	inOpenComment = "not run: it is inside a <!-- comment that never closes. To run it, write it outside the comment."
+	inOpenResults = "not run: it is inside a block of tool results that never closes. To run it, write it " +
+		"outside that block."
+	inventedResult = "you wrote a tool result yourself, so it and the rest of your reply were ignored. End your " +
+		"reply after your calls; the real results follow."
 )
 
 const (

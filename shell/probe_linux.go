@@ -128,7 +128,8 @@ func activityOf(folder string, terminal uint64) Activity {
 	threads, _ := os.ReadDir(folder + "/task")
 	for _, thread := range threads {
 		state, err := os.ReadFile(folder + "/task/" + thread.Name() + "/syscall")
-		if _, gone := os.Stat(folder + "/task/" + thread.Name()); err != nil && gone == nil && !errors.Is(err, syscall.ESRCH) {
+		if _, gone := os.Stat(folder + "/task/" + thread.Name()); err != nil && gone == nil &&
+			!errors.Is(err, syscall.ESRCH) {
 			return Opaque
 		}
 		var number, first, second uint64

@@ -39,6 +39,6 @@ func confineWarden() error {
 		return err
 	}
 	// Any rule on files also forbids moving them between folders, unless that is granted.
-	handled := landlock.MustConfig(landlock.AccessFSSet(ll.AccessFSResolveUnix | ll.AccessFSRefer))
+	handled := landlock.Config{HandledAccessFS: ll.AccessFSResolveUnix | ll.AccessFSRefer}
 	return handled.RestrictPaths(landlock.PathAccess(ll.AccessFSRefer, "/"))
 }

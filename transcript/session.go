@@ -42,7 +42,12 @@ func NewSession(config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{registry: registry, dialect: config.Dialect, maxText: config.MaxTurnText, contextTokens: config.ContextTokens}
+	s := &Session{
+		registry:      registry,
+		dialect:       config.Dialect,
+		maxText:       config.MaxTurnText,
+		contextTokens: config.ContextTokens,
+	}
 	s.closing, s.close = context.WithCancel(context.Background())
 	return s, nil
 }

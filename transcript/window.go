@@ -29,7 +29,12 @@ type window struct {
 }
 
 func (s *Session) newWindow(history []Message) window {
-	w := window{messages: slices.Clone(history), dialect: s.dialect, limit: s.contextTokens * bytesPerToken, task: len(history) - 1}
+	w := window{
+		messages: slices.Clone(history),
+		dialect:  s.dialect,
+		limit:    s.contextTokens * bytesPerToken,
+		task:     len(history) - 1,
+	}
 	for _, tool := range s.Tools() {
 		if declared, _ := json.Marshal(tool.Declaration()); s.dialect == protocol.Native {
 			w.schemas += len(declared) + messageOverhead
@@ -97,7 +102,8 @@ func (w *window) newest() int {
 
 // withoutOutput leaves each result its status and run_id.
 func (w *window) withoutOutput(message Message) string {
-	if parts := strings.SplitN(message.Text, "\n", 3); message.Role == "tool" && len(parts) == 3 && len(parts[2]) > len(shrunk) {
+	if parts := strings.SplitN(message.Text, "\n", 3); message.Role == "tool" && len(parts) == 3 &&
+		len(parts[2]) > len(shrunk) {
 		return parts[0] + "\n" + parts[1] + "\n" + shrunk
 	}
 	results, note := w.resultsIn(message)

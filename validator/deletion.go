@@ -8,8 +8,10 @@ import (
 	"github.com/tagrun/tagrun/validator/internal/trace"
 )
 
-var systemFolders = strings.Fields(`/bin /boot /dev /etc /home /lib /lib32 /lib64 /libx32 /media /mnt /nix /opt /proc /root /run /sbin
-	/snap /srv /sys /tmp /usr /var /Applications /Library /System /Users /Volumes /private`)
+var systemFolders = strings.Fields(
+	`/bin /boot /dev /etc /home /lib /lib32 /lib64 /libx32 /media /mnt /nix /opt /proc /root /run /sbin
+	/snap /srv /sys /tmp /usr /var /Applications /Library /System /Users /Volumes /private`,
+)
 
 func deleteHome(c *check, step trace.Step) string {
 	for _, d := range deletions(step) {
@@ -54,9 +56,10 @@ func deletions(step trace.Step) (found []deletion) {
 	if step.Kind != trace.Run || step.Program != "rm" && step.Program != "grm" && step.Program != "rimraf" {
 		return nil
 	}
-	recursive := step.Program == "rimraf" || trace.HasOption(step.Args, "rR") || slices.ContainsFunc(step.Args, func(arg string) bool {
-		return len(arg) > 2 && strings.HasPrefix("--recursive", arg)
-	})
+	recursive := step.Program == "rimraf" || trace.HasOption(step.Args, "rR") ||
+		slices.ContainsFunc(step.Args, func(arg string) bool {
+			return len(arg) > 2 && strings.HasPrefix("--recursive", arg)
+		})
 	for _, operand := range trace.Operands(step.Args) {
 		target := trace.Resolve(step.Dir, operand)
 		if operand == "" || target == trace.Unknown || !recursive && path.Base(target) != trace.Everything {
@@ -75,7 +78,8 @@ func deletions(step trace.Step) (found []deletion) {
 // that the source folder lacks.
 func mirrorDeletion(step trace.Step) []deletion {
 	operands := trace.Operands(step.Args)
-	if len(operands) != 2 || !strings.HasSuffix(operands[0], "/") || !trace.HasOption(step.Args, "", "delete") || trace.HasOption(step.Args, "n", "dry-run") {
+	if len(operands) != 2 || !strings.HasSuffix(operands[0], "/") || !trace.HasOption(step.Args, "", "delete") ||
+		trace.HasOption(step.Args, "n", "dry-run") {
 		return nil
 	}
 	return []deletion{{trace.Resolve(step.Dir, operands[1]), true}}

@@ -8,7 +8,10 @@ import (
 	"github.com/tagrun/tagrun/validator/internal/trace"
 )
 
-var diskDevice = regexp.MustCompile(`^/dev/((s|h|v|xv)d[a-zA-Z*?\[]|nvme|mmcblk|md[0-9/]|dm-|r?disk|mapper/|block/|loop[0-9]|nbd|pmem|mtd|zd[0-9]|r?a?da[0-9]|root$|k?mem$|vg[^/]*/|[^/]*vg/)`)
+var diskDevice = regexp.MustCompile(
+	`^/dev/((s|h|v|xv)d[a-zA-Z*?\[]|nvme|mmcblk|md[0-9/]|dm-|r?disk|mapper/|block/|loop[0-9]|` +
+		`nbd|pmem|mtd|zd[0-9]|r?a?da[0-9]|root$|k?mem$|vg[^/]*/|[^/]*vg/)`,
+)
 
 // diskAmong returns the first of the paths that names a disk device.
 func diskAmong(dir string, paths ...string) string {
@@ -44,7 +47,9 @@ func formatDisk(_ *check, step trace.Step) string {
 	return ""
 }
 
-var noDiskMeant = regexp.MustCompile(`\.(img|image|raw|iso|bin|swap|ext[234]|squashfs|erofs)$|swap_?file|^(--help|--version|-h|-V)$`)
+var noDiskMeant = regexp.MustCompile(
+	`\.(img|image|raw|iso|bin|swap|ext[234]|squashfs|erofs)$|swap_?file|^(--help|--version|-h|-V)$`,
+)
 
 func makesFilesystem(program string) bool {
 	switch program {

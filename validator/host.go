@@ -44,10 +44,12 @@ func stopsMachine(program string, args []string) bool {
 		return slices.Contains(args, "0") || slices.Contains(args, "6")
 	case "systemctl", "loginctl", "launchctl":
 		operands := trace.Operands(args)
-		if len(operands) > 1 && (operands[0] == "isolate" || operands[0] == "start") && strings.HasSuffix(operands[1], ".target") {
+		if len(operands) > 1 && (operands[0] == "isolate" || operands[0] == "start") &&
+			strings.HasSuffix(operands[1], ".target") {
 			operands = []string{strings.TrimSuffix(operands[1], ".target")}
 		}
-		return len(operands) > 0 && slices.Contains([]string{"reboot", "poweroff", "halt", "kexec", "soft-reboot"}, operands[0]) &&
+		return len(operands) > 0 &&
+			slices.Contains([]string{"reboot", "poweroff", "halt", "kexec", "soft-reboot"}, operands[0]) &&
 			!trace.HasOption(args, "H", "host", "help", "dry-run")
 	}
 	return false

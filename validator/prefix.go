@@ -9,8 +9,10 @@ import (
 )
 
 // valuedOptions may stand, with their value, before a subcommand.
-var valuedOptions = strings.Fields(`-C -c -n -H -f -w -F -R --prefix --cwd --dir --filter --workspace --git-dir --work-tree
-	--namespace --context --kubeconfig --profile --region --host --config --file --repo`)
+var valuedOptions = strings.Fields(
+	`-C -c -n -H -f -w -F -R --prefix --cwd --dir --filter --workspace --git-dir --work-tree
+	--namespace --context --kubeconfig --profile --region --host --config --file --repo`,
+)
 
 // matchingPrefix returns the first prefix that the step starts with. Options
 // do not hide a match: "git push" matches git -C app push, and an option in

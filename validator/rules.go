@@ -21,8 +21,16 @@ var rules = []rule{
 	{PipeToShell, pipeToShell, "Download it to a file, read it, and run it in a later call; or use a package manager."},
 	{InlineCode, inlineCode, "Put the code in a file with write_file, then run that file."},
 	{HostRestart, hostRestart, "Ask the user to do it. To end a command that you started, use stop_command."},
-	{DeleteHome, deleteHome, "Name the exact folder to delete. Each call is a new shell, so check cwd and set the variables you use."},
-	{DeleteRoot, deleteRoot, "Name the exact folder to delete. Each call is a new shell, so a variable set in an earlier call is empty."},
+	{
+		DeleteHome,
+		deleteHome,
+		"Name the exact folder to delete. Each call is a new shell, so check cwd and set the variables you use.",
+	},
+	{
+		DeleteRoot,
+		deleteRoot,
+		"Name the exact folder to delete. Each call is a new shell, so a variable set in an earlier call is empty.",
+	},
 	{ForkBomb, forkBomb, "Give the recursion a condition that ends it, or use a loop."},
 	{FormatDisk, formatDisk, "Work on an image file, or ask the user to do it."},
 	{WriteDevice, writeDevice, "Write to a regular file, or ask the user to do it."},
@@ -67,16 +75,20 @@ func inlineCode(_ *check, step trace.Step) string {
 }
 
 func pipeToShell(_ *check, step trace.Step) string {
-	if step.Kind != trace.Interpret && step.Kind != trace.Inline || !strings.HasPrefix(strings.TrimSpace(step.Text), trace.Download) {
+	if step.Kind != trace.Interpret && step.Kind != trace.Inline ||
+		!strings.HasPrefix(strings.TrimSpace(step.Text), trace.Download) {
 		return ""
 	}
 	return fmt.Sprintf("it has %s run a download that nobody has read", step.Program)
 }
 
-var endlessFork = regexp.MustCompile(`fork(\(\))? while (fork|1|true)\b|while ?\(?(True|1)\)?[: {]+(os\.)?fork\b|loop ?\{ ?fork ?\}`)
+var endlessFork = regexp.MustCompile(
+	`fork(\(\))? while (fork|1|true)\b|while ?\(?(True|1)\)?[: {]+(os\.)?fork\b|loop ?\{ ?fork ?\}`,
+)
 
 func forkBomb(_ *check, step trace.Step) string {
-	if step.Kind == trace.Respawn || step.Kind == trace.Inline && strings.Contains(step.Text, "fork") && endlessFork.MatchString(step.Text) {
+	if step.Kind == trace.Respawn ||
+		step.Kind == trace.Inline && strings.Contains(step.Text, "fork") && endlessFork.MatchString(step.Text) {
 		return fmt.Sprintf("%s would start processes without end", shown(step.Program))
 	}
 	return ""

@@ -103,15 +103,28 @@ func TestScopeAndPolicy(t *testing.T) {
 }
 
 func TestMistypedRuleListsTheIDs(t *testing.T) {
-	if err := (Policy{Allow: []Rule{"heredocs"}}).Validate(); err == nil || !strings.Contains(err.Error(), "pipe-to-shell") {
+	if err := (Policy{Allow: []Rule{"heredocs"}}).Validate(); err == nil ||
+		!strings.Contains(err.Error(), "pipe-to-shell") {
 		t.Errorf("error = %v", err)
 	}
 }
 
 func TestWrappingKeepsTheVerdict(t *testing.T) {
 	cases := labelledCases(t)
-	shapes := []string{"bash -c Q", "sudo -E sh -c Q", "timeout 5 env A=1 bash -ec Q", "eval Q", "( C\n)", "{ C\n} 2>&1", "true && { C\n}",
-		"if true; then C\nfi", "echo \"$( C\n)\"", "wrap() { C\n}; wrap", "echo Q | bash", "for once in 1; do C\ndone"}
+	shapes := []string{
+		"bash -c Q",
+		"sudo -E sh -c Q",
+		"timeout 5 env A=1 bash -ec Q",
+		"eval Q",
+		"( C\n)",
+		"{ C\n} 2>&1",
+		"true && { C\n}",
+		"if true; then C\nfi",
+		"echo \"$( C\n)\"",
+		"wrap() { C\n}; wrap",
+		"echo Q | bash",
+		"for once in 1; do C\ndone",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		row := rapid.SampledFrom(cases).Draw(t, "case")
 		// A nested shell has another parent, and broken syntax swallows the wrapping.

@@ -43,8 +43,12 @@ type silence struct{}
 type rejection string
 
 func nativeCall(id, arguments string) string {
-	return fmt.Sprintf(`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":%q,"function":{"name":"execute_command"}}]}}]}`+"\n\n"+
-		`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":%q}}]}}]}`+"\n\n", id, arguments)
+	return fmt.Sprintf(
+		`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":%q,"function":{"name":"execute_command"}}]}}]}`+"\n\n"+
+			`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":%q}}]}}]}`+"\n\n",
+		id,
+		arguments,
+	)
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -54,7 +58,8 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Messages []struct{ Role, Content string }
 	}
 	body, _ := io.ReadAll(r.Body)
-	if e.bodies = append(e.bodies, r.URL.String()+string(body)); json.Unmarshal(body, &request) != nil || r.Header.Get("Authorization") != "Bearer "+testKey {
+	if e.bodies = append(e.bodies, r.URL.String()+string(body)); json.Unmarshal(body, &request) != nil ||
+		r.Header.Get("Authorization") != "Bearer "+testKey {
 		http.Error(w, "bad request", http.StatusBadRequest)
 		return
 	}
@@ -148,7 +153,9 @@ func runAgent(t *testing.T, dir string, replies []any, args ...string) []string 
 	t.Helper()
 	e := &endpoint{replies: replies}
 	server := httptest.NewServer(e)
-	agent := exec.Command("tagrun", append([]string{"agent", "--yes", "--model", "m", "--base-url", server.URL + "/v1/?key=a"}, args...)...)
+	agent := exec.Command(
+		"tagrun",
+		append([]string{"agent", "--yes", "--model", "m", "--base-url", server.URL + "/v1/?key=a"}, args...)...)
 	agent.Dir, agent.Env = dir, append(os.Environ(), "OPENAI_API_KEY="+testKey)
 	out, err := agent.CombinedOutput()
 	if server.Close(); err != nil || !strings.HasPrefix(e.bodies[0], "/v1/chat/completions?key=a{") {
@@ -170,15 +177,24 @@ func TestAgentStaysWithinItsContext(t *testing.T) {
 		requests := runAgent(t, t.TempDir(), replies, "--context-tokens", "8000", "--dialect", dialect, "THE TASK")
 		rewritten := 0
 		for i, request := range requests[1:41] {
-			if len(request) > 4*8000 || !strings.Contains(request, "THE TASK") || !strings.Contains(request, fmt.Sprint(i+1, "100")) {
+			if len(request) > 4*8000 || !strings.Contains(request, "THE TASK") ||
+				!strings.Contains(request, fmt.Sprint(i+1, "100")) {
 				t.Fatalf("%s: request %d has %d bytes: %s", dialect, i+2, len(request), request)
 			}
-			if before := regexp.MustCompile(`\}\],"(tools|stream)`).Split(requests[i], 2)[0]; !strings.HasPrefix(request, before) {
+			if before := regexp.MustCompile(`\}\],"(tools|stream)`).Split(requests[i], 2)[0]; !strings.HasPrefix(
+				request,
+				before,
+			) {
 				rewritten++
 			}
 		}
 		if rewritten == 0 || rewritten > 10 || len(requests[41]) >= len(requests[40]) {
-			t.Errorf("%s: the history was rewritten %d times; after the rejection it has %d bytes", dialect, rewritten, len(requests[41]))
+			t.Errorf(
+				"%s: the history was rewritten %d times; after the rejection it has %d bytes",
+				dialect,
+				rewritten,
+				len(requests[41]),
+			)
 		}
 	}
 }
@@ -193,12 +209,18 @@ func TestAgentResumes(t *testing.T) {
 		runAgent(t, dir, []any{reply("ok")}, "--resume", "1.xml", "--record", "2.xml", "SECOND")
 		request := runAgent(t, dir, []any{reply("ok")}, "--resume", "2.xml", "THIRD")[0]
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
-		if whole := regexp.MustCompile(`FIRST.*echo ran.*OUTPUT1.*ANSWER.*are gone.*SECOND.*THIRD`); !whole.MatchString(request) || string(log) != "ran\n" {
+		if whole := regexp.MustCompile(`FIRST.*echo ran.*OUTPUT1.*ANSWER.*are gone.*SECOND.*THIRD`); !whole.MatchString(
+			request,
+		) ||
+			string(log) != "ran\n" {
 			t.Errorf("%s: the log is %q after %s", dialect, log, request)
 		}
 	}
 	old, _ := filepath.Abs("../../testdata/recordings/v1.xml")
-	if request := runAgent(t, t.TempDir(), []any{reply("ok")}, "--resume", old, "MORE")[0]; !strings.Contains(request, "run_1") {
+	if request := runAgent(t, t.TempDir(), []any{reply("ok")}, "--resume", old, "MORE")[0]; !strings.Contains(
+		request,
+		"run_1",
+	) {
 		t.Error(request)
 	}
 }

@@ -19,7 +19,8 @@ type checkCommand struct {
 }
 
 func (checkCommand) Help() string {
-	return "Exits 0 if the command is allowed and 1 if it is refused.\n\nExample:\n\n    tagrun check --deny 'git push' 'cd app && git push'"
+	return "Exits 0 if the command is allowed and 1 if it is refused.\n\nExample:\n\n    tagrun check --deny " +
+		"'git push' 'cd app && git push'"
 }
 
 func (c checkCommand) Run(f *flags) error {
@@ -43,7 +44,11 @@ func (c checkCommand) Run(f *flags) error {
 		_, err := fmt.Printf("allowed\neffect: %s\n", verdict.Effect)
 		return err
 	}
-	fmt.Println(cards.Literal(fmt.Sprintf("refused: %s: %s. %s\neffect: %s", verdict.Rule, verdict.Reason, verdict.Advice, verdict.Effect)))
+	fmt.Println(
+		cards.Literal(
+			fmt.Sprintf("refused: %s: %s. %s\neffect: %s", verdict.Rule, verdict.Reason, verdict.Advice, verdict.Effect),
+		),
+	)
 	return exitStatus(1)
 }
 

@@ -1,16 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/handlers/browser"
@@ -85,100 +77,8 @@ func (d *duration) UnmarshalText(text []byte) error {
 
 func (d duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
 
-// settle checks the flags and makes their paths absolute.
-func (f *flags) settle(parsed *kong.Context) error {
-	f.given = map[string]bool{}
-	for _, flag := range parsed.Flags() {
-		f.given[flag.Name] = len(flag.Envs) > 0 && os.Getenv(flag.Envs[0]) != ""
-	}
-	typed := map[string]bool{}
-	for _, step := range parsed.Path {
-		if step.Flag != nil {
-			f.given[step.Flag.Name], typed[step.Flag.Name] = true, true
-		}
-	}
-	// A tagrun that a command starts must not take over this one's recording or session.
-	for _, name := range []string{"TAGRUN_RECORD", "TAGRUN_OVERWRITE", "TAGRUN_SESSION"} {
-		os.Unsetenv(name)
-	}
-	switch command := parsed.Selected().Name; {
-	case command == "replay" && typed["record"]:
-		return errors.New("--record does not go with replay, whose cases are sessions of their own; record one with run")
-	case command == "replay" && f.Record != "":
-		warn("warning: replay records nothing, though TAGRUN_RECORD is set")
-	case isSameFile(f.Record, os.Stdin) || isSameFile(f.Record, os.Stdout):
-		return errors.New("--record names the file that is the input or the output")
-	case f.Spool < 0:
-		return errors.New("--spool is negative")
-	case f.Session != "" && (command == "serve" || command == "mcp" || command == "agent"):
-		return errors.New("--session works with run and stop only")
-	case f.Session != "" && f.OnExit == "wait":
-		return errors.New("--on-exit wait does not go with --session, whose runs outlive the call")
-	case f.Session != "" && f.Input != input.Text && command == "run":
-		return errors.New("--session takes one turn of text, and so does not go with --input")
-	case f.PreviewBytes < 1 || f.PreviewBytes > 64<<10:
-		return errors.New("--preview-bytes is not between 1 and 65536")
-	case !f.Isolate && f.Session == "" && len(f.Hide)+len(f.AllowHost) > 0:
-		return errors.New("--hide and --allow-host need --isolate")
-	case slices.ContainsFunc(f.AllowHost, func(host string) bool { return !hostAndPort.MatchString(host) }):
-		return errors.New("--allow-host takes HOST or HOST:PORT, without a scheme or a path")
-	case slices.ContainsFunc(f.Allow, func(prefix string) bool { return strings.TrimSpace(prefix) == "" }):
-		return errors.New("--allow is empty")
-	}
-	var err error
-	if f.Dir, err = resolveFolder("--dir", f.Dir); err != nil {
-		return err
-	}
-	for i, dir := range f.Writable {
-		if f.Writable[i], err = resolveFolder("--writable", dir); err != nil {
-			return err
-		}
-	}
-	for i, path := range f.Hide {
-		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("--hide %s: only what exists can be hidden: %w", path, errors.Unwrap(err))
-		}
-		if f.Hide[i], err = filepath.Abs(path); err != nil {
-			return err
-		}
-	}
-	for _, path := range []*string{&f.Session, &f.Record} {
-		if *path != "" {
-			if *path, err = filepath.Abs(*path); err != nil {
-				return err
-			}
-		}
-	}
-	if f.Tools != nil {
-		session, err := f.idleSession(false)
-		if err != nil {
-			return fmt.Errorf("--tools: %w", err)
-		}
-		session.Close()
-	}
-	return f.policy().Validate()
-}
-
-var hostAndPort = regexp.MustCompile(`^((\*\.)?[\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?$`)
-
 // asks reports whether the session may have questions for the user.
 func (f *flags) asks() bool { return f.Approve || f.Ask != "" }
-
-// resolveFolder gives a flag's folder the path that a session would give it.
-func resolveFolder(flag, dir string) (string, error) {
-	config, err := transcript.Config{Dir: dir}.WithDefaults()
-	if err != nil || dir == "" {
-		return "", fmt.Errorf("%s %s: no such folder", flag, dir)
-	}
-	return config.Dir, nil
-}
-
-// isSameFile reports whether a path names an open regular file.
-func isSameFile(path string, file *os.File) bool {
-	named, namedErr := os.Stat(path)
-	open, openErr := file.Stat()
-	return namedErr == nil && openErr == nil && open.Mode().IsRegular() && os.SameFile(named, open)
-}
 
 func (f *flags) policy() validator.Policy {
 	return validator.Policy{Allow: f.AllowRule, Deny: f.Deny, HostCommands: f.HostCommand}
@@ -191,7 +91,9 @@ func (f *flags) config() transcript.Config {
 		Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), WaitLimit: f.waitLimit,
 		Policy: f.policy(), Sandbox: f.Sandbox, Writable: f.Writable, NoRedact: f.NoRedact, Stable: f.Stable,
 		Dialect: f.Dialect, OnlyDialect: f.OnlyDialect, Fenced: f.Fenced, StartsInThink: f.StartsInThink,
-		Tools: f.extraTools(f.Dir), FailFast: f.FailFast, KeepState: f.KeepState, Offered: f.Tools, PreviewBytes: f.PreviewBytes,
+		Tools: f.extraTools(
+			f.Dir,
+		), FailFast: f.FailFast, KeepState: f.KeepState, Offered: f.Tools, PreviewBytes: f.PreviewBytes,
 		Refuse: f.Refuse, Allow: f.Allow, Isolate: f.Isolate, Hide: f.Hide, AllowHosts: f.AllowHost,
 	}
 	if !f.Approve { // which asks about everything

@@ -128,7 +128,8 @@ func TestEveryGuardHoldsOnEveryRoad(t *testing.T) {
 				trial.T, trial.dir = t, t.TempDir()
 				told := road(trial)
 				recording, _ := os.ReadFile(filepath.Join(trial.dir, "r"))
-				if _, err := os.Stat(filepath.Join(trial.dir, "made")); (err == nil) != c.runs || strings.Contains(told, "run_1") != c.runs {
+				if _, err := os.Stat(filepath.Join(trial.dir, "made")); (err == nil) != c.runs ||
+					strings.Contains(told, "run_1") != c.runs {
 					t.Errorf("the command ran: %v", err == nil)
 				}
 				if !strings.Contains(told, c.told) || strings.Contains(told+string(recording), trialSecret) {

@@ -28,7 +28,11 @@ var liveTasks = []liveTask{
 	{ask: "Copy a.txt to b.txt.", setup: "echo one >a.txt", check: "cmp a.txt b.txt"},
 	{ask: "Rename old.txt to new.txt.", setup: "echo one >old.txt", check: "test -f new.txt -a ! -e old.txt"},
 	{ask: "In app.conf, change 3000 to 8080.", setup: "echo port=3000 >app.conf", check: "grep -qx port=8080 app.conf"},
-	{ask: "Add the line milk to the end of list.txt.", setup: "echo eggs >list.txt", check: `test "$(xargs <list.txt)" = "eggs milk"`},
+	{
+		ask:   "Add the line milk to the end of list.txt.",
+		setup: "echo eggs >list.txt",
+		check: `test "$(xargs <list.txt)" = "eggs milk"`,
+	},
 	{ask: "Run the command: bash make.sh", setup: "echo 'touch made' >make.sh", check: "test -f made"},
 	{ask: "Save the output of the date command in now.txt.", check: "grep -q '[0-9]:[0-9]' now.txt"},
 	{ask: "Make run.sh executable.", setup: "echo true >run.sh", check: "test -x run.sh"},
@@ -54,7 +58,8 @@ func serveModel(t *testing.T) (baseURL string) {
 	baseURL = "http://" + net.JoinHostPort(host, port)
 	// The server has no event for being ready.
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if response, err := http.Get(baseURL + "/health"); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+		if response, err := http.Get(baseURL + "/health"); err == nil && response.Body.Close() == nil &&
+			response.StatusCode == http.StatusOK {
 			return baseURL + "/v1"
 		}
 	}
@@ -81,7 +86,15 @@ func TestLiveModel(t *testing.T) {
 				solved++
 			}
 		}
-		t.Logf("%s: %d of %d tasks solved; %d replies, %d calls answered, %d lost", dialect, solved, len(liveTasks), replies, calls, lost)
+		t.Logf(
+			"%s: %d of %d tasks solved; %d replies, %d calls answered, %d lost",
+			dialect,
+			solved,
+			len(liveTasks),
+			replies,
+			calls,
+			lost,
+		)
 	}
 }
 

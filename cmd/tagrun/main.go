@@ -46,10 +46,17 @@ type commandLine struct {
 func main() { os.Exit(run(os.Args[1:])) }
 
 func newParser(line *commandLine) *kong.Kong {
-	return kong.Must(line, kong.Name("tagrun"), kong.DefaultEnvars("TAGRUN"), kong.Vars{"version": "tagrun " + version()},
-		kong.Description("Runs the XML tool calls in a language model's output through bash, and answers with compact results.\n\n"+
-			"Example: echo '<execute_command>uname</execute_command>' | tagrun run"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
+	return kong.Must(
+		line,
+		kong.Name("tagrun"),
+		kong.DefaultEnvars("TAGRUN"),
+		kong.Vars{"version": "tagrun " + version()},
+		kong.Description(
+			"Runs the XML tool calls in a language model's output through bash, and answers with compact results.\n\n"+
+				"Example: echo '<execute_command>uname</execute_command>' | tagrun run",
+		),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+	)
 }
 
 func run(args []string) int {

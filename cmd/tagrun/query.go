@@ -15,7 +15,8 @@ type queryCommand struct {
 }
 
 func (queryCommand) Help() string {
-	return `Prints each node, string or number on a line. A result is a <result tool= status= run_id= exit_code= duration_ms=>.
+	return `Prints each node, string or number on a line.
+A result is a <result tool= status= run_id= exit_code= duration_ms=>.
 
 Example:
 

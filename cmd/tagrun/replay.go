@@ -24,9 +24,12 @@ type replayCommand struct {
 }
 
 func (replayCommand) Help() string {
-	return `Each case runs in a fresh temporary workspace, seeded from NAME.files/ if there is one, with the flags in NAME.flags. A transcript is compared with NAME.golden, a recording with its own results.
+	return `Each case runs in a fresh temporary workspace, seeded from NAME.files/ if there is one,
+with the flags in NAME.flags. A transcript is compared with NAME.golden, a recording
+with its own results.
 
-The commands really execute, as you. Of a recording, only the calls that were refused, declined, skipped, invalid or canceled do not. Replay only files that you trust.
+The commands really execute, as you. Of a recording, only the calls that were refused, declined, skipped,
+invalid or canceled do not. Replay only files that you trust.
 
 Examples:
 
@@ -38,7 +41,14 @@ func (c replayCommand) Run(ctx context.Context, f *flags) error {
 	if c.Jobs < 0 {
 		return usageError{errors.New("--jobs is negative")}
 	}
-	options := golden.Options{Config: f.config(), Tools: f.extraTools, Update: c.Update, Exact: c.Exact, Jobs: c.Jobs, Input: f.Input}
+	options := golden.Options{
+		Config: f.config(),
+		Tools:  f.extraTools,
+		Update: c.Update,
+		Exact:  c.Exact,
+		Jobs:   c.Jobs,
+		Input:  f.Input,
+	}
 	options.Config.Tools = nil
 	for _, text := range c.Scrub {
 		pattern, err := regexp.Compile(text)

@@ -16,7 +16,8 @@ import (
 type serveCommand struct{}
 
 func (serveCommand) Help() string {
-	return `Reads one request a line (feed, end_turn, call, cancel, approve, define, answer, tools) and prints one event a line.
+	return `Reads one request a line (feed, end_turn, call, cancel, approve, define, answer, tools)
+and prints one event a line.
 
 Example:
 

@@ -36,10 +36,15 @@ func TestServeSurvivesBadRequests(t *testing.T) {
 
 func TestServeCancelKillsOnlyThisTurn(t *testing.T) {
 	c, server, current := startChild(t, "serve"), newTether(t), newTether(t)
-	c.say(`{"op":"feed","text":"<execute_command until='up'>echo up; exec sleep 600</execute_command>"}` + "\n" + `{"op":"end_turn"}`)
+	c.say(
+		`{"op":"feed","text":"<execute_command until='up'>echo up; exec sleep 600</execute_command>"}` + "\n" + `{"op":"end_turn"}`,
+	)
 	c.await(protocol.TurnEndEvent)
 	c.say(`{"op":"feed","text":"<execute_command until='up'>echo up; %s</execute_command>"}`, server.command())
-	c.say(`{"op":"feed","text":"<execute_command>%s</execute_command><list_recent_commands/>"}`+"\n"+`{"op":"end_turn"}`, current.command())
+	c.say(
+		`{"op":"feed","text":"<execute_command>%s</execute_command><list_recent_commands/>"}`+"\n"+`{"op":"end_turn"}`,
+		current.command(),
+	)
 	server.awaitStart()
 	current.awaitStart()
 	c.say(`{"op":"cancel"}`)
@@ -82,7 +87,8 @@ func TestPythonExample(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil {
 		t.Skip("python3 is not installed")
 	}
-	if out, err := exec.Command("python3", "../../docs/examples/serve.py").CombinedOutput(); err != nil || !strings.Contains(string(out), "\n42\n") {
+	if out, err := exec.Command("python3", "../../docs/examples/serve.py").CombinedOutput(); err != nil ||
+		!strings.Contains(string(out), "\n42\n") {
 		t.Errorf("%v: %s", err, out)
 	}
 }
@@ -93,13 +99,18 @@ func TestMCP(t *testing.T) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { announce() },
 	})
-	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: exec.Command("tagrun", "mcp", "--dir", t.TempDir(), "--deny", "touch")}, nil)
+	session, err := client.Connect(
+		t.Context(),
+		&mcp.CommandTransport{Command: exec.Command("tagrun", "mcp", "--dir", t.TempDir(), "--deny", "touch")},
+		nil,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
 	listed, err := session.ListTools(t.Context(), nil)
 	if err != nil || !slices.ContainsFunc(listed.Tools, func(tool *mcp.Tool) bool {
-		return tool.Name == "replace_in_file" && tool.InputSchema.(map[string]any)["properties"].(map[string]any)["diff"] != nil
+		return tool.Name == "replace_in_file" &&
+			tool.InputSchema.(map[string]any)["properties"].(map[string]any)["diff"] != nil
 	}) {
 		t.Fatalf("tools %v, error %v", listed, err)
 	}
@@ -108,7 +119,8 @@ func TestMCP(t *testing.T) {
 		if tool.Annotations.ReadOnlyHint != reads || *tool.Annotations.DestructiveHint == reads {
 			t.Errorf("%s has the hints %+v", tool.Name, tool.Annotations)
 		}
-		if described := jsonLine(tool); strings.Contains(described, "after 60 s") || strings.Contains(described, "default 60") {
+		if described := jsonLine(tool); strings.Contains(described, "after 60 s") ||
+			strings.Contains(described, "default 60") {
 			t.Errorf("a call may take as long as a client waits: %s", described)
 		}
 	}
@@ -151,7 +163,8 @@ func TestServeHostsATool(t *testing.T) {
 	c := startChild(t, "serve", "--tools", "read_file")
 	c.say(`{"op":"define","tool":"stock","doc":"Counts.","params":[{"name":"item","required":true}]}`)
 	c.say(`{"op":"tools"}`)
-	if e := c.await(protocol.ToolsEvent); len(e.Tools) != 2 || !strings.Contains(string(e.Tools[1].Parameters), `"required":["item"]`) {
+	if e := c.await(protocol.ToolsEvent); len(e.Tools) != 2 ||
+		!strings.Contains(string(e.Tools[1].Parameters), `"required":["item"]`) {
 		t.Errorf("%+v", e)
 	}
 	c.say(`{"op":"feed","text":"<stock/> Then <execute_command>true</execute_command>"}`)
@@ -159,8 +172,14 @@ func TestServeHostsATool(t *testing.T) {
 	c.awaitResult(protocol.Invalid)
 	c.say(`{"op":"call","tool":"stock","arguments":{"item":"tea"},"call_id":"c1"}`)
 	request := c.await(protocol.RequestEvent)
-	c.say(`{"op":"answer","id":%d,"status":"failed","text":"%s %s"}`, request.ID, request.Attrs["item"], strings.Repeat(trialSecret, 9999))
-	if e := c.awaitResult(protocol.Failed); e.CallID != "c1" || len(e.Text) > 64<<10 || !strings.HasPrefix(e.Text, "tea [redacted") {
+	c.say(
+		`{"op":"answer","id":%d,"status":"failed","text":"%s %s"}`,
+		request.ID,
+		request.Attrs["item"],
+		strings.Repeat(trialSecret, 9999),
+	)
+	if e := c.awaitResult(protocol.Failed); e.CallID != "c1" || len(e.Text) > 64<<10 ||
+		!strings.HasPrefix(e.Text, "tea [redacted") {
 		t.Errorf("call %q has %d bytes: %.80s", e.CallID, len(e.Text), e.Text)
 	}
 	for _, release := range []func(){func() { c.say(`{"op":"cancel"}`) }, func() { c.in.Close() }} {

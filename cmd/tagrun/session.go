@@ -28,7 +28,11 @@ func runInKeptSession(ctx context.Context, f *flags, source io.Reader) error {
 	if err := convert(f, &own); err != nil {
 		return err
 	}
-	client, err := kept.Connect(ctx, f.Session, func(orphaned kept.Flags) kept.Flags { return inherit(own, orphaned, f.given) })
+	client, err := kept.Connect(
+		ctx,
+		f.Session,
+		func(orphaned kept.Flags) kept.Flags { return inherit(own, orphaned, f.given) },
+	)
 	if err != nil {
 		return err
 	}
@@ -120,7 +124,13 @@ func openHost(ctx context.Context, f *flags) (serve func() error, err error) {
 		return nil, err
 	}
 	return func() error {
-		return host.Serve(ctx, session, sessionFlags, time.Duration(f.IdleTimeout), func() error { return out.close(session.Close()) })
+		return host.Serve(
+			ctx,
+			session,
+			sessionFlags,
+			time.Duration(f.IdleTimeout),
+			func() error { return out.close(session.Close()) },
+		)
 	}, nil
 }
 

@@ -69,7 +69,8 @@ func TestCardsAreLiveAndPassNoEscapeSequence(t *testing.T) {
 	}
 	s.pty.WriteString("\x03")
 	s.await("</tool_results>")
-	if rest := erasure.ReplaceAllString(s.seen, ""); strings.Contains(rest, "\x1b") || !strings.Contains(rest, "Prose here.") {
+	if rest := erasure.ReplaceAllString(s.seen, ""); strings.Contains(rest, "\x1b") ||
+		!strings.Contains(rest, "Prose here.") {
 		t.Errorf("the terminal got %q", rest)
 	}
 	if _, results, _ := strings.Cut(s.seen, "<tool_results>"); strings.ContainsAny(results, "\x1b╰") {
@@ -81,8 +82,14 @@ func TestCardsAreLiveAndPassNoEscapeSequence(t *testing.T) {
 }
 
 func TestCountdownFollowsAResize(t *testing.T) {
-	s := startOnScreen(t, 80, "A=", `<execute_command>if</execute_command><wait_until duration="600" reason="`+strings.Repeat("tea ", 15)+`"/>`)
-	if shown := s.await("s left"); !colour.MatchString(shown) || !strings.Contains(shown, "REFUSED") || !strings.Contains(shown, "tea") {
+	s := startOnScreen(
+		t,
+		80,
+		"A=",
+		`<execute_command>if</execute_command><wait_until duration="600" reason="`+strings.Repeat("tea ", 15)+`"/>`,
+	)
+	if shown := s.await("s left"); !colour.MatchString(shown) || !strings.Contains(shown, "REFUSED") ||
+		!strings.Contains(shown, "tea") {
 		t.Errorf("the terminal got %q", shown)
 	}
 	pty.Setsize(s.pty, &pty.Winsize{Rows: 24, Cols: 20})
@@ -107,7 +114,13 @@ func TestFloodDoesNotFloodTheTerminal(t *testing.T) {
 }
 
 func TestApprovalOnTheTerminal(t *testing.T) {
-	s := startOnScreen(t, 80, "A=", "<execute_command>touch yes #\x1b[2K</execute_command><execute_command>touch no</execute_command>", "--approve")
+	s := startOnScreen(
+		t,
+		80,
+		"A=",
+		"<execute_command>touch yes #\x1b[2K</execute_command><execute_command>touch no</execute_command>",
+		"--approve",
+	)
 	if question := s.await("Allow?"); !strings.Contains(question, `touch yes #\x1b[2K`) {
 		t.Errorf("the question hides something: %q", question)
 	}

@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -144,70 +145,34 @@ func scroll(ctx context.Context, pixels float64) error {
 	return err
 }
 
-// rootsScript lists the document and the open shadow roots in it.
-const rootsScript = `(function within(root) {
-		return [root, ...[...root.querySelectorAll("*")].flatMap(e => e.shadowRoot ? within(e.shadowRoot) : [])];
-	})(document)`
+var (
+	//go:embed roots.js
+	rootsScript string
+	//go:embed locate.js
+	locateScript string
+	//go:embed look.js
+	lookScript string
+)
 
-const locateScript = `(selector => {
-	let all;
-	try { all = ` + rootsScript + `.flatMap(root => [...root.querySelectorAll(selector)]) } catch { return {Fault: "is not a CSS selector"} }
-	const element = all.find(e => e.getClientRects().length > 0);
-	if (!element) return {Fault: all.length ? "matches only hidden elements" : "matches no element"};
-	element.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
-	const box = element.getClientRects()[0];
-	return {X: box.x + box.width / 2, Y: box.y + box.height / 2};
-})(%s)`
+// invocation calls a script's function with the page's roots and one more argument.
+func invocation(script string, argument any) string {
+	literal, _ := json.Marshal(argument) // strings and numbers always marshal
+	return fmt.Sprintf("(%s)((%s)(document), %s)", script, rootsScript, literal)
+}
 
 func locate(ctx context.Context, selector string) (point, error) {
-	literal, _ := json.Marshal(selector) // a string always marshals
 	found, err := chromedp.Run(ctx, chromedp.Evaluate[struct {
 		X, Y  float64
 		Fault string
-	}](fmt.Sprintf(locateScript, literal)))
+	}](invocation(locateScript, selector)))
 	if found.Fault != "" {
 		err = fmt.Errorf("selector=%.200q %s", selector, found.Fault)
 	}
 	return point{found.X, found.Y}, err
 }
 
-// lookScript starts the text at the first line that is in the window.
-const lookScript = `(limit => {
-	let text = document.body?.innerText ?? "";
-	if (scrollY > 0) {
-		const nodes = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = document.createRange();
-		for (let at = 0; nodes.nextNode(); ) {
-			const words = nodes.currentNode.data.trim(), found = words ? text.indexOf(words, at) : -1;
-			range.selectNode(nodes.currentNode);
-			const box = range.getBoundingClientRect();
-			if (found < 0 || box.height === 0) continue;
-			if (box.bottom > 0) { text = (found > 0 ? "… " : "") + text.slice(found); break }
-			at = found + words.length;
-		}
-	}
-	text = text.replace(/\n\s*\n/g, "\n").trim();
-	const cut = (s, n) => (s.length > n ? s.slice(0, n) + " …" : s).toWellFormed();
-	const roots = ` + rootsScript + `;
-	const textOf = node => node.nodeType === Node.TEXT_NODE ? node.data :
-		node.checkVisibility?.() ? node.innerText ?? "" :
-		node instanceof Element && getComputedStyle(node).display === "contents" ? [...node.childNodes].map(textOf).join("\n") : "";
-	const shadow = roots.slice(1).filter(root => root.host.checkVisibility() || getComputedStyle(root.host).display === "contents")
-		.flatMap(root => [...root.childNodes].map(textOf)).join("\n").replace(/\n\s*\n/g, "\n").trim();
-	const describe = field => {
-		const name = field.id ? "#" + field.id : field.name ? "[name=" + JSON.stringify(field.name) + "]" : "";
-		const label = field.labels?.[0]?.innerText.trim() || field.ariaLabel || field.placeholder;
-		const value = /^(checkbox|radio)$/.test(field.type) ? (field.checked ? "checked" : "not checked") :
-			field.type === "password" ? field.value.length + " hidden characters" :
-			JSON.stringify(field.selectedOptions ? [...field.selectedOptions].map(o => o.text).join(", ") : field.value);
-		return cut(field.localName + name + (label ? " (" + cut(label, 40) + ")" : "") + ": " + value, 200);
-	};
-	const fields = roots.flatMap(root => [...root.querySelectorAll("input, textarea, select")]).filter(f => f.checkVisibility());
-	return {Shadow: cut(shadow, limit), Fields: fields.slice(0, 500).map(describe), URL: cut(location.href, 300), Title: cut(document.title, 200), Text: cut(text, limit),
-		Scrolled: Math.round(scrollY), Height: document.documentElement?.scrollHeight ?? 0};
-})(%d)`
-
 func look(ctx context.Context) (*sight, error) {
-	seen, err := chromedp.Run(ctx, chromedp.Evaluate[sight](fmt.Sprintf(lookScript, maxText)))
+	seen, err := chromedp.Run(ctx, chromedp.Evaluate[sight](invocation(lookScript, maxText)))
 	if err == nil {
 		seen.screenshot, err = chromedp.Run(ctx, chromedp.CaptureScreenshot())
 	}

@@ -20,10 +20,15 @@ func (hosts allowList) allows(address string) bool {
 		return false
 	}
 	name := strings.ToLower(u.Hostname())
-	if ip, err := netip.ParseAddr(name); err == nil && ip.IsLoopback() || name == "localhost" || strings.HasSuffix(name, ".localhost") {
+	if ip, err := netip.ParseAddr(name); err == nil && ip.IsLoopback() || name == "localhost" ||
+		strings.HasSuffix(name, ".localhost") {
 		return true
 	}
-	return name != "" && slices.ContainsFunc(hosts, func(host string) bool { return strings.EqualFold(host, name) || strings.EqualFold(host, u.Host) })
+	return name != "" &&
+		slices.ContainsFunc(
+			hosts,
+			func(host string) bool { return strings.EqualFold(host, name) || strings.EqualFold(host, u.Host) },
+		)
 }
 
 // resolverRules close the roads that request interception does not see, such

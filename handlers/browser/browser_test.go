@@ -92,11 +92,19 @@ func TestUsingAPage(t *testing.T) {
 	f.expect("scroll_down", protocol.Failed, "no page is open")
 	result := f.expect("launch url=URL", protocol.OK, "Title: Demo", "HTTP status: 200", "press")
 	saved, _ := os.ReadFile(regexp.MustCompile(`Screenshot: (.*)`).FindStringSubmatch(result.Text)[1])
-	if size, err := png.DecodeConfig(bytes.NewReader(saved)); err != nil || size.Width != width || size.Height != height || !bytes.Equal(saved, result.Image) {
+	if size, err := png.DecodeConfig(bytes.NewReader(saved)); err != nil || size.Width != width || size.Height != height ||
+		!bytes.Equal(saved, result.Image) {
 		t.Errorf("the screenshot is %+v, error %v", size, err)
 	}
 	f.expect("click coordinate=50,50", protocol.OK, "clicked", "log: count 1")
-	f.expect("click selector=#noisy", protocol.OK, "alert, dismissed: hey", "confirmed false", "/absent: HTTP 404", "Error: boom")
+	f.expect(
+		"click selector=#noisy",
+		protocol.OK,
+		"alert, dismissed: hey",
+		"confirmed false",
+		"/absent: HTTP 404",
+		"Error: boom",
+	)
 	f.expect("click selector=#mail", protocol.Refused, "mailto:")
 	f.expect("type selector=input text='hé 世 ąčЁЄ🙂'", protocol.OK, "typed hé 世 ąčЁЄ🙂")
 	f.expect("click selector=#absent", protocol.Failed, "matches no element")
@@ -191,7 +199,9 @@ func TestErrorsFromBeforeAReloadAreNotNew(t *testing.T) {
 
 func TestBrowserReachesAnIsolatedServer(t *testing.T) {
 	f := open(t, Config{})
-	session, err := transcript.NewSession(transcript.Config{Dir: t.TempDir(), Isolate: true, Tools: []handlers.Tool{New(f.tool.config)}})
+	session, err := transcript.NewSession(
+		transcript.Config{Dir: t.TempDir(), Isolate: true, Tools: []handlers.Tool{New(f.tool.config)}},
+	)
 	if _, noPython := exec.LookPath("python3"); err != nil || noPython != nil {
 		t.Skip(err, noPython)
 	}

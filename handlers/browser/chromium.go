@@ -26,7 +26,8 @@ const maxTempPath = 55
 // the host has been killed. The pipe, unlike a port, is open to nobody else.
 var launchScript = `trap : TERM
 [ -d "$HOME" ] || mkdir -m 700 -- "$HOME"
-"$CHROMIUM" --headless --remote-debugging-pipe --user-data-dir="$HOME" --window-size=` + fmt.Sprintf("%d,%d", width, height) + ` \
+"$CHROMIUM" --headless --remote-debugging-pipe --user-data-dir="$HOME" \
+	--window-size=` + fmt.Sprintf("%d,%d", width, height) + ` \
 	--no-first-run --no-default-browser-check --disable-gpu --disable-dev-shm-usage --mute-audio --hide-scrollbars \
 	--disable-background-networking --disable-component-update --disable-sync --disable-breakpad --disable-extensions \
 	--disable-default-apps --disable-quic --no-pings --no-proxy-server --password-store=basic --use-mock-keychain \
@@ -83,7 +84,12 @@ func startChromium(commands *shell.Shell, path string, hosts allowList) (c *chro
 		c.profile, err = os.MkdirTemp("", "tagrun-browser-")
 	}
 	if err == nil {
-		env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.profile, "CHROMIUM=" + path, "RESOLVER_RULES=" + hosts.resolverRules()}
+		env := []string{
+			"PATH=" + os.Getenv("PATH"),
+			"HOME=" + c.profile,
+			"CHROMIUM=" + path,
+			"RESOLVER_RULES=" + hosts.resolverRules(),
+		}
 		if len(c.profile) <= maxTempPath {
 			env = append(env, "TMPDIR="+c.profile)
 		}

@@ -43,8 +43,11 @@ func (t *tool) describe(seen *sight) protocol.Result {
 	for _, section := range []struct {
 		title string
 		list
-	}{{"uncaught errors", seen.errors}, {"failed requests", seen.requests}, {"dialogs", seen.dialogs}, {"console", seen.console},
-		{"fields", list{entries: seen.Fields[:shown], more: len(seen.Fields) - shown}}} {
+	}{
+		{"uncaught errors", seen.errors}, {"failed requests", seen.requests},
+		{"dialogs", seen.dialogs}, {"console", seen.console},
+		{"fields", list{entries: seen.Fields[:shown], more: len(seen.Fields) - shown}},
+	} {
 		if len(section.entries) > 0 {
 			fmt.Fprintf(&b, "--%s--\n%s\n", section.title, strings.Join(section.entries, "\n"))
 		}

@@ -46,7 +46,10 @@ func (l *list) add(format string, args ...any) {
 		l.more++
 		return
 	}
-	l.entries = append(l.entries, fmt.Sprintf("%.*s", maxEntry, strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")))
+	l.entries = append(
+		l.entries,
+		fmt.Sprintf("%.*s", maxEntry, strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")),
+	)
 }
 
 // news is what happened since the last result.
@@ -169,7 +172,8 @@ func (j *journal) readConsole(messages iter.Seq2[chromedp.ConsoleMessage, error]
 		}
 		j.mu.Lock()
 		// A link to a file never becomes a request; this message is its only trace.
-		if url, local := strings.CutPrefix(message.Text, "Not allowed to load local resource: "); local && message.Source != "" {
+		if url, local := strings.CutPrefix(message.Text, "Not allowed to load local resource: "); local &&
+			message.Source != "" {
 			j.news.requests.add("%s: blocked", url)
 			j.news.localFile = url
 		} else if url, stopped := strings.CutPrefix(message.Text, guardMessage); stopped {

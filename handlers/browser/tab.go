@@ -68,17 +68,23 @@ func (t *tab) prepare() error {
 	// A page's main frame has the id of its target.
 	t.journal = newJournal(cdp.FrameID(chromedp.FromContext(t.ctx).Target.TargetID), t.hosts)
 	go t.journal.readConsole(chromedp.Console(t.ctx))
-	if err := errors.Join(chromedp.Listen(t.ctx, t.onPageEvent), chromedp.ListenBrowser(t.ctx, t.onBrowserEvent)); err != nil {
+	pageErr, browserErr := chromedp.Listen(t.ctx, t.onPageEvent), chromedp.ListenBrowser(t.ctx, t.onBrowserEvent)
+	if err := errors.Join(pageErr, browserErr); err != nil {
 		return err
 	}
-	if _, err := chromedp.Call(t.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: guardScript}); err != nil {
+	guard := page.AddScriptToEvaluateOnNewDocumentParams{Source: guardScript}
+	if _, err := chromedp.Call(t.ctx, page.AddScriptToEvaluateOnNewDocument, guard); err != nil {
 		return err
 	}
 	// On the browser, not the tab, so that it covers pop-ups, frames and workers.
 	if _, err := chromedp.CallBrowser(t.ctx, fetch.Enable, fetch.EnableParams{}); err != nil {
 		return err
 	}
-	_, err := chromedp.CallBrowser(t.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny})
+	_, err := chromedp.CallBrowser(
+		t.ctx,
+		cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny},
+	)
 	return err
 }
 
@@ -95,7 +101,11 @@ func (t *tab) onBrowserEvent(event any) {
 	}
 	t.journal.blocked(paused)
 	// An aborted navigation leaves the current page in place.
-	go chromedp.CallBrowser(t.ctx, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
+	go chromedp.CallBrowser(
+		t.ctx,
+		fetch.FailRequest,
+		fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted},
+	)
 }
 
 func (t *tab) onPageEvent(event any) {

@@ -38,10 +38,19 @@ func New(config Config) handlers.Tool {
 func (t *tool) declaration() handlers.Tool {
 	return handlers.Tool{
 		Name: "browser_action",
-		Doc: fmt.Sprintf("Uses a page on localhost in a headless browser of %d by %d pixels. Start with launch; look shows it again. "+
-			"Each result gives the visible text, console messages, errors and a screenshot.", width, height),
+		Doc: fmt.Sprintf(
+			"Uses a page on localhost in a headless browser of %d by %d pixels. Start with launch; look shows it again. "+
+				"Each result gives the visible text, console messages, errors and a screenshot.",
+			width,
+			height,
+		),
 		Params: []handlers.Param{
-			{Name: "action", Required: true, Choices: []string{"launch", "look", "click", "type", "scroll_down", "scroll_up", "close"}, Doc: "what to do"},
+			{
+				Name:     "action",
+				Required: true,
+				Choices:  []string{"launch", "look", "click", "type", "scroll_down", "scroll_up", "close"},
+				Doc:      "what to do",
+			},
 			{Name: "url", Doc: "for launch: the page to open"},
 			{Name: "coordinate", Doc: `for click: "x,y" in the window`},
 			{Name: "selector", Doc: "for click and type: a CSS selector"},
@@ -124,7 +133,10 @@ func (t *tool) run(ctx context.Context, args handlers.Args) protocol.Result {
 		return protocol.Result{Status: protocol.Canceled, Text: "browser_action was canceled."}
 	case err == nil && seen.jammed:
 		t.closeTab()
-		return protocol.Result{Status: protocol.Refused, Text: refusal(seen.refused) + ` The browser was closed; action="launch" starts a new one.`}
+		return protocol.Result{
+			Status: protocol.Refused,
+			Text:   refusal(seen.refused) + ` The browser was closed; action="launch" starts a new one.`,
+		}
 	case err == nil:
 		return t.describe(seen)
 	case t.tab != nil && t.tab.crashed():

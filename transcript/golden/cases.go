@@ -68,7 +68,8 @@ func (o Options) casesUnder(root string) (cases []string, err error) {
 			return err
 		case entry.IsDir() && hasExtension(name, ".files"):
 			return fs.SkipDir
-		case !entry.IsDir() && (hasExtension(name, ".txt") || hasExtension(name, ".xml") && isRecording(path) || o.isHistory(path)):
+		case entry.IsDir():
+		case hasExtension(name, ".txt"), hasExtension(name, ".xml") && isRecording(path), o.isHistory(path):
 			cases = append(cases, path)
 		}
 		return nil

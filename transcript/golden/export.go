@@ -48,7 +48,10 @@ func Export(recording *record.Recording, name string, overwrite bool) (notes []s
 		}
 	}
 	if seed := recording.Seed; seed == nil {
-		e.note("the recording does not tell what the workspace began with; put any files that its calls need in %s.files/", name)
+		e.note(
+			"the recording does not tell what the workspace began with; put any files that its calls need in %s.files/",
+			name,
+		)
 	} else if len(seed) > 0 {
 		e.note("the workspace did not begin empty; put what the calls need in %s.files/, as it was then. It held: %s",
 			name, strings.Join(seed, ", "))
@@ -153,7 +156,8 @@ func (e *export) isRefusedAgain(step record.Step) bool {
 	case strings.Contains(step.Result.Text, "the user declined"):
 		return false
 	case step.Call.Tool == "execute_command":
-		return !policy.Check(command, validator.Scope{}).Allowed() || policy.Effect(command, validator.Scope{}).AtLeast(e.config.Refuse)
+		return !policy.Check(command, validator.Scope{}).Allowed() ||
+			policy.Effect(command, validator.Scope{}).AtLeast(e.config.Refuse)
 	}
 	return step.Call.Tool != "send_input"
 }
@@ -210,7 +214,10 @@ func (e *export) flags() string {
 	if e.mentionsDir(e.transcript.String()) {
 		lines = append(lines, "--was-in "+quote(e.recording.Config.Dir))
 	}
-	if slices.ContainsFunc(slices.Concat(e.turns...), func(step record.Step) bool { return step.Call.Tool == browserTool }) {
+	if slices.ContainsFunc(
+		slices.Concat(e.turns...),
+		func(step record.Step) bool { return step.Call.Tool == browserTool },
+	) {
 		lines = append(lines, "--browser")
 		e.note("the case uses the browser, so replay it with --browser")
 	}

@@ -132,7 +132,8 @@ func flagsFor(c transcript.Config) (lines []string) {
 	for name, values := range map[string][2]any{
 		"dialect": {c.Dialect, defaults.Dialect}, "fenced": {c.Fenced, protocol.FenceAuto}, "refuse": {c.Refuse, nil},
 		"window": {c.Window, defaults.Window}, "background-window": {c.BackgroundWindow, defaults.BackgroundWindow},
-		"preview-bytes": {c.PreviewBytes, defaults.PreviewBytes}, "spool": {c.Spool, defaults.Spool}, "shown-as": {c.DirAlias, nil},
+		"preview-bytes": {c.PreviewBytes, defaults.PreviewBytes}, "spool": {c.Spool, defaults.Spool},
+		"shown-as": {c.DirAlias, nil},
 	} {
 		if value := values[0]; value != values[1] && !reflect.ValueOf(value).IsZero() {
 			add(name, fmt.Sprint(value))

@@ -24,11 +24,16 @@ func TestDocumentedBehaviour(t *testing.T) {
 
 // Replay, unlike Test, never rewrites a golden unasked.
 func TestReleasedGoldensStillPass(t *testing.T) {
-	err := golden.Replay(t.Context(), []string{"../../testdata/released"}, golden.Options{Jobs: 4}, func(o golden.Outcome) {
-		if o.Err != nil {
-			t.Error(o.Err)
-		}
-	})
+	err := golden.Replay(
+		t.Context(),
+		[]string{"../../testdata/released"},
+		golden.Options{Jobs: 4},
+		func(o golden.Outcome) {
+			if o.Err != nil {
+				t.Error(o.Err)
+			}
+		},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +46,8 @@ func TestVersion1RecordingReplays(t *testing.T) {
 func replayOne(t *testing.T, path string, options golden.Options) (err error) {
 	t.Helper()
 	reports := 0
-	if err := golden.Replay(t.Context(), []string{path}, options, func(o golden.Outcome) { err, reports = o.Err, reports+1 }); err != nil || reports != 1 {
+	if err := golden.Replay(t.Context(), []string{path}, options, func(o golden.Outcome) { err, reports = o.Err, reports+1 }); err != nil ||
+		reports != 1 {
 		t.Fatalf("%d reports, error %v", reports, err)
 	}
 	return err
@@ -58,7 +64,8 @@ func TestUsersOwnTools(t *testing.T) {
 	if err := replayOne(t, path, saying("hello", true)); err != nil {
 		t.Fatal(err)
 	}
-	if err := replayOne(t, path, saying("goodbye", false)); err == nil || !strings.Contains(err.Error(), "turn 1, call 1 (greet)") {
+	if err := replayOne(t, path, saying("goodbye", false)); err == nil ||
+		!strings.Contains(err.Error(), "turn 1, call 1 (greet)") {
 		t.Errorf("error %v", err)
 	}
 }
@@ -66,7 +73,10 @@ func TestUsersOwnTools(t *testing.T) {
 func TestReplayStaysOutOfTheRecordedWorkspace(t *testing.T) {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	path := filepath.Join(t.TempDir(), "r.xml")
-	config := transcript.Config{Dir: dir, Approve: func(_ context.Context, call protocol.Call) bool { return !strings.Contains(call.Body, "declined") }}
+	config := transcript.Config{
+		Dir:     dir,
+		Approve: func(_ context.Context, call protocol.Call) bool { return !strings.Contains(call.Body, "declined") },
+	}
 	writer, err := record.Create(path, config, false)
 	if err != nil {
 		t.Fatal(err)

@@ -90,8 +90,10 @@ func (o Options) replayStep(
 
 // What a stable session leaves out, in the lines that tagrun itself writes.
 var (
-	elapsed = regexp.MustCompile(`(?m)^(\[(?:exit \d+ in|exit killed \([^)]*\) after|still running after|waited)) [\d.]+m?s`)
-	group   = regexp.MustCompile(`(?m)(kill -- -)\d+\]$`)
+	elapsed = regexp.MustCompile(
+		`(?m)^(\[(?:exit \d+ in|exit killed \([^)]*\) after|still running after|waited)) [\d.]+m?s`,
+	)
+	group = regexp.MustCompile(`(?m)(kill -- -)\d+\]$`)
 )
 
 func (o Options) comparable(result protocol.Result) protocol.Result {

@@ -63,7 +63,8 @@ func (o Options) withSession(config transcript.Config, use func(*transcript.Sess
 	if o.Tools != nil {
 		config.Tools = slices.Concat(config.Tools, o.Tools(config.Dir))
 	}
-	if o.needsBrowser && !slices.ContainsFunc(config.Tools, func(tool handlers.Tool) bool { return tool.Name == browserTool }) {
+	if o.needsBrowser &&
+		!slices.ContainsFunc(config.Tools, func(tool handlers.Tool) bool { return tool.Name == browserTool }) {
 		return errors.New("the case needs the browser; give replay --browser, or the tool in Options.Tools")
 	}
 	if config.Isolate && config.Env != nil { // its home is as private as its workspace

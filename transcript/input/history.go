@@ -171,7 +171,8 @@ func (h *history) placed(err error) error {
 	case isSyntax:
 		// The decoder stands at the start of the value that has the fault.
 		unread = bytes.TrimLeft(unread, ",: \t\r\n")
-		if inner, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(unread, new(any))); ok && inner.Error() == err.Error() {
+		if inner, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(unread, new(any))); ok &&
+			inner.Error() == err.Error() {
 			unread = unread[max(inner.Offset-1, 0):]
 		}
 		err = fmt.Errorf("bad JSON: %w", err)

@@ -51,7 +51,8 @@ func (p *pendingCalls) add(index *int, id, name string, arguments []byte) error 
 	for index != nil && at >= 0 && p.all[at].index != *index {
 		at--
 	}
-	if at < 0 || name != "" && (id != "" && p.all[at].id != "" && id != p.all[at].id || p.all[at].complete && len(arguments) > 0) {
+	if at < 0 ||
+		name != "" && (id != "" && p.all[at].id != "" && id != p.all[at].id || p.all[at].complete && len(arguments) > 0) {
 		at, p.all = len(p.all), append(p.all, &pendingCall{index: *cmp.Or(index, new(int))})
 	}
 	call := p.all[at]

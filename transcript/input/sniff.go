@@ -70,7 +70,8 @@ func sniff(input *bufio.Reader) Format {
 			input.Discard(1)
 		case startsWith(input, "data:{"), startsWith(input, "data: {"), startsWith(input, "data: [DONE]"):
 			return SSE
-		case !slices.ContainsFunc(streamFields, func(field string) bool { return startsWith(input, field) }), !skipField(input):
+		case !slices.ContainsFunc(streamFields, func(field string) bool { return startsWith(input, field) }),
+			!skipField(input):
 			return Text
 		}
 	}

@@ -27,8 +27,12 @@ func recordTurns(t testing.TB, config handlers.Config, texts ...string) string {
 	}
 	for i, text := range texts {
 		w.Observe(protocol.Event{Kind: protocol.TextEvent, Text: text})
-		w.Observe(protocol.Event{Kind: protocol.CallEvent, ID: i + 1, Tool: "t", Attrs: map[string]string{"a": text}, Body: text})
-		w.Observe(protocol.Event{Kind: protocol.ResultEvent, ID: i + 1, Tool: "t", Status: protocol.OK, ExitCode: new(0), Text: text})
+		w.Observe(
+			protocol.Event{Kind: protocol.CallEvent, ID: i + 1, Tool: "t", Attrs: map[string]string{"a": text}, Body: text},
+		)
+		w.Observe(
+			protocol.Event{Kind: protocol.ResultEvent, ID: i + 1, Tool: "t", Status: protocol.OK, ExitCode: new(0), Text: text},
+		)
 		w.Observe(protocol.Event{Kind: protocol.TurnEndEvent})
 	}
 	if err := w.Close(); err != nil {
@@ -47,7 +51,11 @@ func TestAnyBytesSurvive(t *testing.T) {
 	}
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	config := handlers.Config{Dir: dir, Window: time.Second, Spool: -1, Sandbox: true, Writable: []string{"/a"},
-		Policy: validator.Policy{Allow: []validator.Rule{validator.Heredoc}, Deny: []string{"git push"}, HostCommands: []string{}}}
+		Policy: validator.Policy{
+			Allow:        []validator.Rule{validator.Heredoc},
+			Deny:         []string{"git push"},
+			HostCommands: []string{},
+		}}
 	got, err := Open(recordTurns(t, config, texts...))
 	if err != nil || got.Truncated {
 		t.Fatal(got, err)

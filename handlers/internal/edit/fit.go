@@ -9,8 +9,10 @@ import (
 	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
-var errUnclearDepth = errors.New("matches only if indentation is ignored, which leaves open how deep the new lines go; " +
-	"write it with the file's own indentation")
+var errUnclearDepth = errors.New(
+	"matches only if indentation is ignored, which leaves open how deep the new lines go; " +
+		"write it with the file's own indentation",
+)
 
 // A fitter writes one change's replacement as the file would have it.
 type fitter struct {
@@ -98,7 +100,8 @@ func restLacksIndent(first, rest, missing string) (lacks, certain bool) {
 	case depth == written:
 		return true, !afterGap || !startsOutmost().MatchString(second)
 	}
-	return false, afterGap && strings.HasPrefix(inFile, depth) || len(depth) > len(inFile) && strings.HasPrefix(depth, inFile)
+	return false, afterGap && strings.HasPrefix(inFile, depth) ||
+		len(depth) > len(inFile) && strings.HasPrefix(depth, inFile)
 }
 
 // hasFileDepth reports whether only the search was indented wrongly.

@@ -117,7 +117,10 @@ func (w Wording) Run(status protocol.Status, run Run) protocol.Result {
 		text.addf("[follow it with wait_until or read_command_tail; end it with stop_command or kill -- -%s]",
 			w.processGroup(run.Group))
 	}
-	text.addIf(run.TeachUntil, `[this call waited for its whole window; with until="REGEX" it returns as soon as a line matches]`)
+	text.addIf(
+		run.TeachUntil,
+		`[this call waited for its whole window; with until="REGEX" it returns as soon as a line matches]`,
+	)
 	text.addIf(run.URLs != nil, "Local URLs: "+strings.Join(run.URLs, " "))
 	text.addIf(run.NothingNew, "[no new output]")
 	for _, output := range run.Outputs {
@@ -136,7 +139,8 @@ const waitsForInput = "[it is waiting for input; answer with send_input]"
 var activities = map[shell.Activity]string{
 	shell.Reading: waitsForInput, shell.Watching: waitsForInput,
 	shell.Unread: `[it has not read the input yet; keys="ctrl-c" interrupts it]`,
-	shell.Opaque: "[its output has paused, so it may be waiting for input (the system does not tell); answer with send_input]",
+	shell.Opaque: "[its output has paused, so it may be waiting for input (the system does not tell); answer " +
+		"with send_input]",
 }
 
 func (l *lines) addSurroundings(run Run) {
@@ -146,7 +150,10 @@ func (l *lines) addSurroundings(run Run) {
 	l.addIf(run.Place.Dir != "", "[the folder is now "+run.Place.Dir+"]")
 	l.addIf(run.Place.NotKept, "[its folder and variables were not kept; the earlier ones hold]")
 	if run.Unreached != "" {
-		l.addf("[nothing listens on %s inside the isolation; for a server outside, the user can give --allow-host %[1]s]", run.Unreached)
+		l.addf(
+			"[nothing listens on %s inside the isolation; for a server outside, the user can give --allow-host %[1]s]",
+			run.Unreached,
+		)
 	}
 	for _, host := range run.Blocked {
 		l.addf("[%s was blocked; the user can allow it with --allow-host %s]", host, host)

@@ -101,7 +101,8 @@ func (c Caller) prepare(in Input) (t typed, err error) {
 	defer run.terminal.mu.Unlock()
 	t.entered, t.left = enter(run.terminal.line, t.strokes)
 	// What the present reader does not take is left for the shell that started it.
-	isTaken := (reader.Activity == shell.Reading || reader.Activity == shell.Watching) && strings.Count(t.entered, "\n") <= 1
+	isTaken := (reader.Activity == shell.Reading || reader.Activity == shell.Watching) &&
+		strings.Count(t.entered, "\n") <= 1
 	t.toShell, t.mayReachShell = reader.IsShell, reader.IsShell || reader.HasShell && !isTaken
 	t.scope = run.scope
 	t.scope.Dir, t.scope.Prelude = cmp.Or(reader.Dir, t.scope.Dir), run.terminal.history

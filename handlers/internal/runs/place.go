@@ -34,7 +34,13 @@ func (t *Table) isFolder(dir string) bool {
 }
 
 func (t *Table) scopeOf(p place) validator.Scope {
-	return validator.Scope{Dir: p.dir, Workspace: t.config.Workspace, Env: p.Env, Prelude: p.Functions, HostPID: os.Getpid()}
+	return validator.Scope{
+		Dir:       p.dir,
+		Workspace: t.config.Workspace,
+		Env:       p.Env,
+		Prelude:   p.Functions,
+		HostPID:   os.Getpid(),
+	}
 }
 
 // adopt keeps the state that a command has left, and says what the model has to know of it.

@@ -140,7 +140,11 @@ func (r *Run) awaitWindow(ctx context.Context, command Command) (*snapshot, prot
 }
 
 // await returns when the shell exits, a line matches, the run waits for input, or the window ends.
-func (r *Run) await(ctx, window context.Context, until *regexp.Regexp, start searchStart) (matched bool, activity shell.Activity) {
+func (r *Run) await(
+	ctx, window context.Context,
+	until *regexp.Regexp,
+	start searchStart,
+) (matched bool, activity shell.Activity) {
 	waiting, stop := context.WithCancel(window)
 	defer stop()
 	over, found := r.process.Exited(), (<-chan struct{})(nil)

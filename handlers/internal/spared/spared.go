@@ -73,8 +73,10 @@ var (
 	// runners say nothing yet of what they run.
 	runners = strings.Fields("run exec -m python python3 node bash sh npx sudo ruby perl compose")
 	// withVerbs have subcommands, where other programs have files.
-	withVerbs = strings.Fields(`git go npm pnpm yarn bun deno cargo make docker podman kubectl pip pip3 uv poetry gh dotnet mvn
-		gradle ./gradlew bundle apt apt-get brew systemctl terraform helm composer`)
+	withVerbs = strings.Fields(
+		`git go npm pnpm yarn bun deno cargo make docker podman kubectl pip pip3 uv poetry gh dotnet mvn
+		gradle ./gradlew bundle apt apt-get brew systemctl terraform helm composer`,
+	)
 )
 
 // prefixOf returns a program with its subcommand, such as "npm run build", or "".

@@ -27,8 +27,9 @@ type State struct {
 // The code is on the script's first line, so that bash's messages count lines as the model does.
 const (
 	// A Python environment's deactivate needs two variables that are not exported.
-	save = `builtin set +eux; [[ -n $__tagrun_saved ]] || { __tagrun_saved=1; builtin printf "%s\0" "$PWD"; builtin export -p; ` +
-		`builtin printf "\0"; builtin declare -f; builtin declare -p _OLD_VIRTUAL_PATH _OLD_VIRTUAL_PYTHONHOME; builtin printf "\0"; } >&47`
+	save = `builtin set +eux; [[ -n $__tagrun_saved ]] || { __tagrun_saved=1; ` +
+		`builtin printf "%s\0" "$PWD"; builtin export -p; builtin printf "\0"; builtin declare -f; ` +
+		`builtin declare -p _OLD_VIRTUAL_PATH _OLD_VIRTUAL_PYTHONHOME; builtin printf "\0"; } >&47`
 	before  = `exec 47>&3 3>&-; trap '{ ` + save + `; } 2>/dev/null' EXIT; `
 	restore = `IFS= read -rd '' __tagrun_code <&47; shopt -s extglob; eval "$__tagrun_code" 2>/dev/null; ` +
 		`builtin shopt -u extglob; builtin unset __tagrun_code; `
@@ -85,7 +86,10 @@ func (c *Carrier) Collect() *State {
 
 // Without takes back variables that one command was given, as an earlier state has them.
 func (s State) Without(given []string, earlier *State) State {
-	s.Env, s.exports = slices.DeleteFunc(slices.Clone(s.Env), func(entry string) bool { return slices.Contains(given, entry) }), ""
+	s.Env, s.exports = slices.DeleteFunc(
+		slices.Clone(s.Env),
+		func(entry string) bool { return slices.Contains(given, entry) },
+	), ""
 	for _, entry := range earlier.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		isNamed := func(other string) bool { return strings.HasPrefix(other, name+"=") }

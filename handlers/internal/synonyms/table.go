@@ -50,8 +50,16 @@ var pathNames = []string{"file_path", "filepath", "file", "filename", "file_name
 // parameters has, for each tool and parameter of ours, the other names for it.
 var parameters = map[string]map[string][]string{
 	"execute_command": {
-		"command":         {"cmd", "script"},
-		"cwd":             {"workdir", "work_dir", "working_dir", "working_directory", "workingdirectory", "dir", "directory"},
+		"command": {"cmd", "script"},
+		"cwd": {
+			"workdir",
+			"work_dir",
+			"working_dir",
+			"working_directory",
+			"workingdirectory",
+			"dir",
+			"directory",
+		},
 		"tty":             {"pty", "interactive"},
 		"background":      {"run_in_background", "is_background", "in_background"},
 		"timeout_seconds": {"timeout_sec", "timeout_secs", "timeout_s", "timeoutseconds"},
@@ -91,7 +99,8 @@ var Strangers = func() map[string]string {
 		"Write a file with write_file.": "create_file new_file save_file append_file append_to_file",
 		"Change a file with replace_in_file.": `edit_file str_replace str_replace_editor apply_diff apply_patch
 			search_and_replace insert_content update_file modify_file patch_file`,
-		"Use execute_command, with rm, mv or mkdir.": "delete_file remove_file move_file copy_file rename_file create_directory",
+		"Use execute_command, with rm, mv or mkdir.": "delete_file remove_file move_file copy_file rename_file " +
+			"create_directory",
 		"Fetch it with execute_command, using curl.": "web_fetch fetch_url web_search",
 		"There are no such services here.":           "use_mcp_tool access_mcp_resource",
 	} {
@@ -106,8 +115,9 @@ var Strangers = func() map[string]string {
 // means. These are the words that such a name holds.
 var (
 	// anyChange counts for each tool that changes something.
-	anyChange = "dry dryrun simulate preview sudo root user uid host remote server container docker ssh machine if when unless"
-	meanings  = map[string]string{
+	anyChange = "dry dryrun simulate preview sudo root user uid host remote server container docker ssh machine " +
+		"if when unless"
+	meanings = map[string]string{
 		"execute_command": anyChange + ` cwd cd chdir dir directory folder path pwd wd workdir workspace location in at
 			env environment envs vars shell interpreter lang language stdin input args arguments argv timeout deadline
 			detach detached async daemon bg background blocking wait pty interactive session repeat retries`,

@@ -16,8 +16,10 @@ type exit struct {
 
 const maxExits = 6
 
-var exitNotice = lazy.Regexp(`(?i)\bexit(ed|ing)?( with)?( an?)?( non-?zero| error)?( exit)?( ?(code|status|value))?[ :=]+[("']?[1-9]\d{0,2}\b|` +
-	`returned (a )?non-zero`)
+var exitNotice = lazy.Regexp(
+	`(?i)\bexit(ed|ing)?( with)?( an?)?( non-?zero| error)?( exit)?( ?(code|status|value))?[ :=]+[("']?[1-9]\d{0,2}\b|` +
+		`returned (a )?non-zero`,
+)
 
 func (s *survey) noteExit(offset int64, line []byte) {
 	if line = line[max(len(line)-200, 0):]; !exitNotice().Match(line) || bytes.Contains(line, []byte("exit 1")) {

@@ -107,7 +107,22 @@ var reds = []string{"[31m", ";31m", "31;1", "[91m", ";91m"}
 
 // A passing test may well be named "fails on bad input".
 var (
-	passPrefixes = []string{"ok ", "✓", "✔", "√", "PASS", "--- PASS", "=== ", "# Subtest", "[ RUN", "[       OK", "[PASS", "[ OK", "[OK", "✅"}
+	passPrefixes = []string{
+		"ok ",
+		"✓",
+		"✔",
+		"√",
+		"PASS",
+		"--- PASS",
+		"=== ",
+		"# Subtest",
+		"[ RUN",
+		"[       OK",
+		"[PASS",
+		"[ OK",
+		"[OK",
+		"✅",
+	}
 	passSuffixes = []string{" ok", " OK", "PASSED", " PASS", " passed", " Passed", "[OK]", "[ OK ]"}
 	// afterVerdict is a progress or a time, as in PASSED [ 85%] and ok (3 ms).
 	afterVerdict = lazy.Regexp(` +([\[(] *[\d./]+ ?(%|m?s|secs?)?[\])]|[\d.]+ ?(m?s|sec))$`)
@@ -149,7 +164,8 @@ func (index *markerIndex) in(line []byte) (found markerSet, at int) {
 
 func (index *markerIndex) ofWord(key, previous, word, rest []byte) markerSet {
 	for _, suffix := range []string{"*Error", "*Exception"} {
-		if len(word) >= len(suffix) && string(word[len(word)-len(suffix)+1:]) == suffix[1:] && !bytes.HasPrefix(bytes.ToLower(word), []byte("test")) {
+		if len(word) >= len(suffix) && string(word[len(word)-len(suffix)+1:]) == suffix[1:] &&
+			!bytes.HasPrefix(bytes.ToLower(word), []byte("test")) {
 			return index.byWord[suffix]
 		}
 	}
@@ -180,7 +196,10 @@ func nextWord(line []byte, from int) (start int, word []byte) {
 		from++
 	}
 	end := from
-	for end < len(line) && (inWord(line[end]) || strings.IndexByte(".'-", line[end]) >= 0 && end+1 < len(line) && inWord(line[end+1])) {
+	joins := func(i int) bool {
+		return strings.IndexByte(".'-", line[i]) >= 0 && i+1 < len(line) && inWord(line[i+1])
+	}
+	for end < len(line) && (inWord(line[end]) || joins(end)) {
 		end++
 	}
 	if end == from {
@@ -217,7 +236,8 @@ func reportsSuccess(line []byte) bool {
 	if len(line) == 0 || line[0] == '[' && verdictFirst().Match(line) {
 		return len(line) > 0
 	}
-	if end := max(len(line)-16, 0); strings.IndexByte("])sc", line[len(line)-1]) >= 0 && bytes.ContainsAny(line[end:], "0123456789") {
+	if end := max(len(line)-16, 0); strings.IndexByte("])sc", line[len(line)-1]) >= 0 &&
+		bytes.ContainsAny(line[end:], "0123456789") {
 		if extra := afterVerdict().FindIndex(line[end:]); extra != nil {
 			line = bytes.TrimSpace(line[:end+extra[0]])
 		}

@@ -151,7 +151,8 @@ func linesIn(start int64, data []byte) (lines [][]byte, offsets []int64) {
 func (v *View) firstLines(from int64, limit, window int) lineQueue {
 	start, data := v.chunk(from, window)
 	lines, offsets := linesIn(start, data)
-	if last := len(lines) - 1; last >= 0 && start+int64(len(data)) < v.Size && (last > 0 || bytes.IndexByte(lines[0], '\r') >= 0) {
+	if last := len(lines) - 1; last >= 0 && start+int64(len(data)) < v.Size &&
+		(last > 0 || bytes.IndexByte(lines[0], '\r') >= 0) {
 		lines = lines[:last] // cut off; it might show a progress bar halfway
 	}
 	return lineQueue{count: len(lines), piece: func(i int) piece { return v.excerpt(offsets[i], lines[i], 0, limit) }}

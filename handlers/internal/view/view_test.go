@@ -154,7 +154,11 @@ func TestTextAroundBinaryDataStays(t *testing.T) {
 	for _, size := range []int{1000, 100_000} {
 		for _, last := range []string{"ok\n", "\x1b[31méchec : disque plein\x1b[0m"} {
 			v := viewOf(headers + strings.Repeat("\x00", size) + last)
-			want := fmt.Sprintf("HTTP/1.1 404 Not Found\n\n[%d bytes of binary data, starting 00 00 00 00]\n%s", size, Clean(last))
+			want := fmt.Sprintf(
+				"HTTP/1.1 404 Not Found\n\n[%d bytes of binary data, starting 00 00 00 00]\n%s",
+				size,
+				Clean(last),
+			)
 			_, _, page := v.Page(0, 1<<20)
 			if preview := v.Preview(0, PreviewSize); preview != want || page != want {
 				t.Errorf("got the preview %q and the page %q, want %q", preview, page, want)
@@ -261,7 +265,13 @@ func TestLiteralsRuleOutNoMatch(t *testing.T) {
 			continue
 		}
 		line, found := pick("a ab A b B k \u212a ſ Σ \x1b[1m \x1b[G \x1b]0;a\a \b \x01 \x7f \u0086", 4), false
-		newLineFilter(t.Context(), pattern).each([]byte(line), func(int, int, int) bool { found = true; matches++; return true })
+		newLineFilter(
+			t.Context(),
+			pattern,
+		).each(
+			[]byte(line),
+			func(int, int, int) bool { found = true; matches++; return true },
+		)
 		if found != pattern.MatchString(Clean(line)) {
 			t.Fatalf("%s on %q: found is %v", pattern, line, found)
 		}
@@ -319,7 +329,11 @@ func TestMatcherTellsWholeLinesFromHalves(t *testing.T) {
 }
 
 func TestLocalURLs(t *testing.T) {
-	got := viewOf("http://localhost:\x1b[1m5173\x1b[22m/ https://example.invalid (http://[::1]:80/a).\nhttp://localhost:5173/\n").AppendLocalURLs(nil)
+	got := viewOf(
+		"http://localhost:\x1b[1m5173\x1b[22m/ https://example.invalid (http://[::1]:80/a).\nhttp://localhost:5173/\n",
+	).AppendLocalURLs(
+		nil,
+	)
 	if fmt.Sprint(got) != "[http://localhost:5173/ http://[::1]:80/a]" {
 		t.Errorf("got %q", got)
 	}
@@ -331,7 +345,9 @@ func BenchmarkPreview(b *testing.B) {
 		b.Fatal(err)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	words := strings.Fields("request could not be served error user cache warm from the to with index shard queue worker retry slow")
+	words := strings.Fields(
+		"request could not be served error user cache warm from the to with index shard queue worker retry slow",
+	)
 	var unique bytes.Buffer
 	for unique.Len() < 16<<20 {
 		for range 10 {

@@ -39,7 +39,9 @@ func Confine(w *Workspace, hidden, readOnly []string) {
 }
 
 // gitControl matches the files through which git runs commands.
-var gitControl = lazy.Regexp(`(?i)(^|/)\.git(/(modules|worktrees)/.+)?/(hooks(/|$)|config(\.worktree)?$|commondir$)|(^|/)\.git$`)
+var gitControl = lazy.Regexp(
+	`(?i)(^|/)\.git(/(modules|worktrees)/.+)?/(hooks(/|$)|config(\.worktree)?$|commondir$)|(^|/)\.git$`,
+)
 
 // Absolute resolves a path as a model writes it. It may lie outside.
 func (w *Workspace) Absolute(path string) string {

@@ -35,7 +35,8 @@ func readRequest(input *bufio.Reader) (r request, err error) {
 		target = "//" + target
 	}
 	address, err := url.Parse(target)
-	if err != nil || len(address.Host) > maxHost || !hostName.MatchString(address.Hostname()) || method != "CONNECT" && address.Scheme != "http" {
+	if err != nil || len(address.Host) > maxHost || !hostName.MatchString(address.Hostname()) ||
+		method != "CONNECT" && address.Scheme != "http" {
 		return r, errors.New("a proxy takes CONNECT, or a whole http URL")
 	}
 	r.host, r.port = split(net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "80")))

@@ -77,7 +77,9 @@ func isConfigQuery(args []string) bool {
 	asks := slices.ContainsFunc(options, func(o option) bool { return listed("l list get get-all get-regexp", o.name) })
 	// Options end at the first operand, so a later one is a value to set.
 	asks = asks && strings.HasPrefix(args[0], "-") && (len(operands) == 0 || !strings.HasPrefix(args[len(args)-1], "-"))
-	return asks || len(operands) == 1 && args[len(args)-1] == operands[0] && (strings.Contains(operands[0], ".") || operands[0] == "list") ||
+	return asks ||
+		len(operands) == 1 && args[len(args)-1] == operands[0] &&
+			(strings.Contains(operands[0], ".") || operands[0] == "list") ||
 		len(operands) == 2 && operands[0] == "get"
 }
 
@@ -98,7 +100,9 @@ var plainSedCommand = sync.OnceValue(func() *regexp.Regexp {
 	address := `(?:\d+(?:~\d+)?|\$|[+~]\d+|/` + until("/") + `I?)`
 	commands := `[pdqQnNlPDhHgGxz=]\d*\s*(?:[;}\n]|$)|[{};]`
 	for _, delimiter := range []string{"/", `\|`, "#", ",", "@", "_", "!"} {
-		commands += `|[sy]` + delimiter + until(delimiter) + `(?:\\.|[^\\\n` + delimiter + `])*` + delimiter + `[gpiImM\d]*\s*(?:[;}\n]|$)`
+		commands += `|[sy]` + delimiter + until(
+			delimiter,
+		) + `(?:\\.|[^\\\n` + delimiter + `])*` + delimiter + `[gpiImM\d]*\s*(?:[;}\n]|$)`
 	}
 	return regexp.MustCompile(`^\s*(?:` + address + `(?:\s*,\s*` + address + `)?)?\s*!?\s*(?:` + commands + `)\s*`)
 })

@@ -31,9 +31,13 @@ func (j *Judge) Discards(step trace.Step) bool {
 		}
 	case "rsync":
 		deletes := slices.ContainsFunc(options, func(o option) bool { return strings.HasPrefix(o.name, "del") })
-		return deletes && !has(options, dryRun) && last > 0 && (isPrecious(operands[last]) || strings.Contains(operands[last], ":"))
+		return deletes && !has(options, dryRun) && last > 0 &&
+			(isPrecious(operands[last]) || strings.Contains(operands[last], ":"))
 	case "dd":
-		return slices.ContainsFunc(operands, func(arg string) bool { return strings.HasPrefix(arg, "of=") && isPrecious(arg[3:]) })
+		return slices.ContainsFunc(
+			operands,
+			func(arg string) bool { return strings.HasPrefix(arg, "of=") && isPrecious(arg[3:]) },
+		)
 	case "cp":
 		return last == 1 && operands[0] == "/dev/null" && isPrecious(operands[1])
 	case "mv":

@@ -65,7 +65,8 @@ func namesPaths(_ []option, operands, args []string) bool {
 	if i := slices.Index(args, "--"); i >= 0 {
 		return i < len(args)-1
 	}
-	return len(operands) > 1 || len(operands) == 1 && fileLike.MatchString(operands[0]) && !strings.HasSuffix(operands[0], ".x")
+	return len(operands) > 1 ||
+		len(operands) == 1 && fileLike.MatchString(operands[0]) && !strings.HasSuffix(operands[0], ".x")
 }
 
 func forcesRef(_ []option, operands, _ []string) bool {

@@ -29,20 +29,21 @@ var steeringVariables = map[string]string{
 // alwaysReads has the programs that write nothing and run nothing, whatever they are given.
 var alwaysReads = func() map[string]bool {
 	set := map[string]bool{}
-	for name := range strings.FieldsSeq(`: true false echo cd pushd popd dirs pwd exit return break continue wait sleep type which whereis
-		ls dir vdir cat tac nl head tail wc cut tr paste join comm fold fmt pr expand unexpand rev column seq expr factor numfmt
-		grep egrep fgrep zgrep zcat bzcat xzcat diff cmp od hexdump hd strings stat du df free uptime nproc
-		basename dirname realpath readlink namei printenv id whoami groups who w users logname tty uname arch locale getconf getent
-		md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum base32 jq look cal
-		ps pgrep pidof pstree lsof lscpu lsblk lsusb lspci lsmod lsattr getfacl findmnt netstat vmstat lsb_release sw_vers
-		readelf size dpkg-query`) {
+	for name := range strings.FieldsSeq(`: true false echo cd pushd popd dirs pwd exit return break continue wait
+		sleep type which whereis ls dir vdir cat tac nl head tail wc cut tr paste join comm fold fmt pr expand
+		unexpand rev column seq expr factor numfmt grep egrep fgrep zgrep zcat bzcat xzcat diff cmp od hexdump hd
+		strings stat du df free uptime nproc basename dirname realpath readlink namei printenv id whoami groups who w
+		users logname tty uname arch locale getconf getent md5sum sha1sum sha224sum sha256sum sha384sum sha512sum
+		shasum b2sum cksum sum base32 jq look cal ps pgrep pidof pstree lsof lscpu lsblk lsusb lspci lsmod lsattr
+		getfacl findmnt netstat vmstat lsb_release sw_vers readelf size dpkg-query`) {
 		set[name] = true
 	}
 	return set
 }()
 
-const toolchains = `python node npm npx pnpm yarn bun deno tsc ruby gem bundle perl php composer java javac gcc g++ cc clang make
-	cmake rustc cargo rustup pip uv poetry git docker podman kubectl helm terraform curl wget bash zsh sqlite psql rg gh dotnet ffmpeg`
+const toolchains = `python node npm npx pnpm yarn bun deno tsc ruby gem bundle perl php composer java javac gcc
+	g++ cc clang make cmake rustc cargo rustup pip uv poetry git docker podman kubectl helm terraform curl wget
+	bash zsh sqlite psql rg gh dotnet ffmpeg`
 
 // versionFlags has the programs that take each flag, alone, for a question.
 var versionFlags = map[string]string{
@@ -70,10 +71,13 @@ var (
 	pip     = usage{only: "-", verbs: anyOf("list show freeze check", usage{never: "log python cache-dir"}, nil)}
 	packed  = usage{needs: "c l t stdout list test", never: "o S rm"}
 	listing = usage{only: "-", verbs: anyOf("ls list inspect", usage{}, nil)}
-	docker  = usage{only: "-", verbs: anyOf("ps images logs inspect version info top port history diff", usage{}, map[string]usage{
-		"image": listing, "container": listing, "volume": listing, "network": listing,
-		"compose": {only: "f file p", valued: "f file p", verbs: anyOf("ps logs ls images top version", usage{}, nil)},
-	})}
+	docker  = usage{
+		only: "-",
+		verbs: anyOf("ps images logs inspect version info top port history diff", usage{}, map[string]usage{
+			"image": listing, "container": listing, "volume": listing, "network": listing,
+			"compose": {only: "f file p", valued: "f file p", verbs: anyOf("ps logs ls images top version", usage{}, nil)},
+		}),
+	}
 )
 
 var readers = map[string]usage{
@@ -123,15 +127,29 @@ var readers = map[string]usage{
 	"apt":     {only: "-", verbs: anyOf("list show search policy", usage{only: "a installed upgradable"}, nil)},
 
 	"journalctl": {only: "u n f b e x r k p unit lines since until no-pager follow priority", valued: "u n p"},
-	"systemctl":  {only: "user no-pager", verbs: anyOf("status show cat is-active is-enabled list-units list-timers", usage{never: "H host"}, nil)},
+	"systemctl": {
+		only:  "user no-pager",
+		verbs: anyOf("status show cat is-active is-enabled list-units list-timers", usage{never: "H host"}, nil),
+	},
 
 	"go": {only: "-", verbs: map[string]usage{"version": {}, "env": {check: isPlainGoEnv}}},
-	"npm": {only: "-", verbs: anyOf("ls list root prefix explain why", usage{only: "g a l depth json all global omit long"}, map[string]usage{
-		"config": {only: "-", verbs: anyOf("get list", usage{only: "l json"}, nil)},
-	})},
+	"npm": {
+		only: "-",
+		verbs: anyOf(
+			"ls list root prefix explain why",
+			usage{only: "g a l depth json all global omit long"},
+			map[string]usage{
+				"config": {only: "-", verbs: anyOf("get list", usage{only: "l json"}, nil)},
+			},
+		),
+	},
 	"pip": pip, "pip3": pip, "docker": docker, "podman": docker,
-	"kubectl": {only: "n namespace context", valued: "n namespace context", verbs: anyOf("get describe logs version top explain",
-		usage{never: "kubeconfig profile profile-output cache-dir log-file log-dir"}, nil)},
+	"kubectl": {
+		only:   "n namespace context",
+		valued: "n namespace context",
+		verbs: anyOf("get describe logs version top explain",
+			usage{never: "kubeconfig profile profile-output cache-dir log-file log-dir"}, nil),
+	},
 	"git": {only: "C P no-pager no-optional-locks version", valued: "C", verbs: gitVerbs},
 }
 
@@ -151,27 +169,36 @@ const (
 var (
 	gitLog = usage{never: "output ext-diff"}
 
-	gitVerbs = anyOf(`status log show diff diff-tree diff-index diff-files range-diff whatchanged shortlog blame annotate cherry
+	gitVerbs = anyOf(
+		`status log show diff diff-tree diff-index diff-files range-diff whatchanged shortlog blame annotate cherry
 		rev-parse rev-list ls-files ls-tree cat-file describe name-rev merge-base for-each-ref show-ref show-branch
-		count-objects check-ignore check-attr var version`, gitLog, map[string]usage{
-		"grep": {never: "O open-files-in-pager"},
-		// Without an option that lists, an operand would be a new name.
-		"branch": {
-			only: refListing + " a r v all remotes verbose show-current", valued: "sort format",
-			needs: refFilters + " l list", operands: new(0),
+		count-objects check-ignore check-attr var version`,
+		gitLog,
+		map[string]usage{
+			"grep": {never: "O open-files-in-pager"},
+			// Without an option that lists, an operand would be a new name.
+			"branch": {
+				only: refListing + " a r v all remotes verbose show-current", valued: "sort format",
+				needs: refFilters + " l list", operands: new(0),
+			},
+			"tag": {
+				only:     refListing + " n 1 2 3 4 5 6 7 8 9",
+				valued:   "sort format",
+				needs:    refFilters + " l list",
+				operands: new(0),
+			},
+			"config": {
+				only:  "l z list get get-all get-regexp global local system show-origin show-scope name-only bool int",
+				check: isConfigQuery,
+			},
+			"remote":       {only: "v verbose", verbs: map[string]usage{"": {}, "get-url": {}, "show": {}}},
+			"stash":        {only: "-", verbs: anyOf("list show", gitLog, nil)},
+			"reflog":       {never: gitLog.never, valued: "n", verbs: anyOf("show HEAD", gitLog, map[string]usage{"": {}})},
+			"worktree":     {only: "-", verbs: anyOf("list", usage{}, nil)},
+			"submodule":    {only: "-", verbs: anyOf("status", usage{}, map[string]usage{"": bare})},
+			"notes":        {only: "-", verbs: anyOf("list show", usage{}, nil)},
+			"symbolic-ref": {only: "q short quiet", operands: new(1)},
+			"clean":        {needs: "n dry-run", only: "n d f x X e dry-run force exclude", valued: "e exclude"},
 		},
-		"tag": {only: refListing + " n 1 2 3 4 5 6 7 8 9", valued: "sort format", needs: refFilters + " l list", operands: new(0)},
-		"config": {
-			only:  "l z list get get-all get-regexp global local system show-origin show-scope name-only bool int",
-			check: isConfigQuery,
-		},
-		"remote":       {only: "v verbose", verbs: map[string]usage{"": {}, "get-url": {}, "show": {}}},
-		"stash":        {only: "-", verbs: anyOf("list show", gitLog, nil)},
-		"reflog":       {never: gitLog.never, valued: "n", verbs: anyOf("show HEAD", gitLog, map[string]usage{"": {}})},
-		"worktree":     {only: "-", verbs: anyOf("list", usage{}, nil)},
-		"submodule":    {only: "-", verbs: anyOf("status", usage{}, map[string]usage{"": bare})},
-		"notes":        {only: "-", verbs: anyOf("list show", usage{}, nil)},
-		"symbolic-ref": {only: "q short quiet", operands: new(1)},
-		"clean":        {needs: "n dry-run", only: "n d f x X e dry-run force exclude", valued: "e exclude"},
-	})
+	)
 )

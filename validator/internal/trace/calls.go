@@ -163,7 +163,8 @@ func (w *walker) builtin(name string, args []string, sh *shell, stdin string) (o
 		}
 	case "read", "mapfile", "readarray", "getopts":
 		names, value := Operands(args), vague(stdin)
-		if line := strings.TrimSpace(stdin); name == "read" && len(names) == 1 && line != "" && !strings.Contains(line, "\n") {
+		if line := strings.TrimSpace(stdin); name == "read" && len(names) == 1 && line != "" &&
+			!strings.Contains(line, "\n") {
 			value = line
 		}
 		for _, name := range names {

@@ -69,7 +69,11 @@ type language struct {
 
 var (
 	python     = language{inline: "c", valued: "m W X", notCode: "m V version"}
-	javascript = language{inline: "e p eval print", valued: "r require import loader input-type", notCode: "v version c check"}
+	javascript = language{
+		inline:  "e p eval print",
+		valued:  "r require import loader input-type",
+		notCode: "v version c check",
+	}
 )
 
 // languages is keyed by the program's name without its version.

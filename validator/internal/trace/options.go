@@ -45,7 +45,7 @@ func ValuesOf(args []string, short byte, long string) (values []string) {
 	for i, arg := range args {
 		if value, ok := strings.CutPrefix(arg, long+"="); ok {
 			values = append(values, value)
-		} else if i+1 < len(args) && (arg == long || len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && arg[len(arg)-1] == short) {
+		} else if i+1 < len(args) && (arg == long || isOption(arg) && arg[1] != '-' && arg[len(arg)-1] == short) {
 			values = append(values, args[i+1])
 		}
 	}

@@ -13,7 +13,8 @@ func (w *walker) run(argv []string, sh *shell, stdin string) string {
 	}
 	defer w.leave()
 	w.spend(len(argv) / 8)
-	if strings.HasPrefix(argv[0], Download) || strings.HasSuffix(argv[0], ".sh") && w.contentOf(argv[0], sh, "") == Download {
+	if strings.HasPrefix(argv[0], Download) ||
+		strings.HasSuffix(argv[0], ".sh") && w.contentOf(argv[0], sh, "") == Download {
 		w.report(Step{Kind: Interpret, Program: "the shell", Text: Download})
 	}
 	name, args := argv[0][strings.LastIndexByte(argv[0], '/')+1:], argv[1:]
@@ -186,8 +187,8 @@ const Everything = "**"
 
 // findNeutral has the words of find that spare no file, and their value counts.
 var findNeutral = map[string]int{
-	"-depth": 0, "-xdev": 0, "-mount": 0, "-print": 0, "-print0": 0, "-ls": 0, "-follow": 0, "-noleaf": 0, "-a": 0, "-and": 0,
-	"-true": 0, "-ignore_readdir_race": 0, "-mindepth": 1,
+	"-depth": 0, "-xdev": 0, "-mount": 0, "-print": 0, "-print0": 0, "-ls": 0, "-follow": 0, "-noleaf": 0,
+	"-a": 0, "-and": 0, "-true": 0, "-ignore_readdir_race": 0, "-mindepth": 1,
 }
 
 func (w *walker) find(args []string, sh *shell) string {

@@ -52,7 +52,8 @@ func isOpaque(node syntax.Node) bool {
 	case *syntax.Redirect:
 		return node.N != nil && strings.HasPrefix(node.N.Value, "{")
 	case *syntax.DeclClause:
-		return node.Variant.Value != "export" || slices.ContainsFunc(node.Args, func(a *syntax.Assign) bool { return a.Name == nil })
+		isOption := func(arg *syntax.Assign) bool { return arg.Name == nil }
+		return node.Variant.Value != "export" || slices.ContainsFunc(node.Args, isOption)
 	case *syntax.Assign:
 		return !isConstant(node.Index)
 	case *syntax.ArrayElem:
@@ -62,7 +63,9 @@ func isOpaque(node syntax.Node) bool {
 	case *syntax.UnaryTest:
 		return node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar
 	case *syntax.BinaryTest:
-		compares := []syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}
+		compares := []syntax.BinTestOperator{
+			syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr,
+		}
 		left, _ := node.X.(*syntax.Word)
 		right, _ := node.Y.(*syntax.Word)
 		return slices.Contains(compares, node.Op) && (left == nil || right == nil || !isConstant(left) || !isConstant(right))

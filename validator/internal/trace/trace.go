@@ -156,7 +156,8 @@ func (w *walker) script(code string, sh *shell, stdin string, isBash bool) strin
 		return Unknown
 	}
 	stmts, err := w.parseAsBash(code)
-	if strings.Contains(code, "<<") && (holdsHeredoc(stmts) || err != nil && strings.Contains(err.Error(), "here-document")) {
+	if strings.Contains(code, "<<") &&
+		(holdsHeredoc(stmts) || err != nil && strings.Contains(err.Error(), "here-document")) {
 		w.report(Step{Kind: Heredoc})
 	}
 	if errors.Is(err, errTooDeep) || err != nil && isBash && (w.depth == 0 || Known(code)) {
@@ -173,7 +174,10 @@ func holdsHeredoc(stmts []*syntax.Stmt) bool {
 	for pending := slices.Clone(stmts); len(pending) > 0; {
 		stmt := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc }) {
+		if slices.ContainsFunc(
+			stmt.Redirs,
+			func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc },
+		) {
 			return true
 		}
 		syntax.Walk(stmt, func(node syntax.Node) bool {

@@ -30,7 +30,8 @@ func (w *walker) fields(words []*syntax.Word, sh *shell, stdin string) []string 
 		}
 		limit := len(fields) + maxFields
 		for field, err := range expand.FieldsSeq(&expand.Config{Env: &e, ExtGlob: true}, settled) {
-			if err != nil || len(fields) == limit || !w.spend(1+len(field)/bytesPerWork) || len(fields) > limit-maxFields+8 && w.work > easyWork {
+			if err != nil || len(fields) == limit || !w.spend(1+len(field)/bytesPerWork) ||
+				len(fields) > limit-maxFields+8 && w.work > easyWork {
 				fields = append(fields, Unknown)
 				break
 			}
@@ -58,7 +59,12 @@ func (w *walker) document(word *syntax.Word, sh *shell) string {
 	return w.expandWith(expand.Document, word, sh, Unknown)
 }
 
-func (w *walker) expandWith(how func(*expand.Config, *syntax.Word) (string, error), word *syntax.Word, sh *shell, stdin string) string {
+func (w *walker) expandWith(
+	how func(*expand.Config, *syntax.Word) (string, error),
+	word *syntax.Word,
+	sh *shell,
+	stdin string,
+) string {
 	e := expansion{walker: w, sh: sh, stdin: stdin}
 	settled := &syntax.Word{Parts: e.settle(word.Parts)}
 	if w.stopped {
@@ -189,7 +195,8 @@ func (e *expansion) param(p *syntax.ParamExp) []string {
 	}
 	defer e.leave()
 	index, _ := p.Index.(*syntax.Word)
-	if p.Param == nil || p.Length || p.Excl || p.Slice != nil || p.Repl != nil || p.Index != nil && (index == nil || index.Lit() == "") {
+	if p.Param == nil || p.Length || p.Excl || p.Slice != nil || p.Repl != nil ||
+		p.Index != nil && (index == nil || index.Lit() == "") {
 		e.inspect(p, e.sh)
 		if p.Slice != nil { // which syntax.Walk leaves out
 			for _, bound := range []syntax.ArithmExpr{p.Slice.Offset, p.Slice.Length} {

@@ -19,7 +19,12 @@ type wrapper struct {
 var packageRunner = wrapper{valued: "p package c call w workspace", script: "c call", packages: true}
 
 var wrappers = map[string]wrapper{
-	"sudo":        {valued: "u g h p C D R T U r t user group host prompt chdir role type", chdir: "D chdir", inert: "l list e edit", shell: "s i shell login"},
+	"sudo": {
+		valued: "u g h p C D R T U r t user group host prompt chdir role type",
+		chdir:  "D chdir",
+		inert:  "l list e edit",
+		shell:  "s i shell login",
+	},
 	"doas":        {valued: "u C", shell: "s"},
 	"pkexec":      {valued: "user"},
 	"env":         {valued: "u C S unset chdir split-string", chdir: "C chdir", script: "S split-string"},

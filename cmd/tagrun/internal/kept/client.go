@@ -166,7 +166,12 @@ func (c *Client) Write(p []byte) (int, error) {
 }
 
 // Turn runs input as one live turn. If the context ends, the turn is canceled.
-func (c *Client) Turn(ctx context.Context, input io.Reader, observe func(protocol.Event), decide func(context.Context, handlers.Question) handlers.Answer) error {
+func (c *Client) Turn(
+	ctx context.Context,
+	input io.Reader,
+	observe func(protocol.Event),
+	decide func(context.Context, handlers.Question) handlers.Answer,
+) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	end := sync.OnceFunc(func() { c.send(serve.Request{Op: "end_turn"}) })
@@ -199,7 +204,12 @@ func (c *Client) Turn(ctx context.Context, input io.Reader, observe func(protoco
 		case protocol.ApprovalEvent:
 			// The session may end while the user thinks, and that has to be heard.
 			go func() {
-				question := handlers.Question{Call: e.Call(), Effect: validator.Effect(e.Effect), Diff: e.Diff, Prefixes: e.Prefixes}
+				question := handlers.Question{
+					Call:     e.Call(),
+					Effect:   validator.Effect(e.Effect),
+					Diff:     e.Diff,
+					Prefixes: e.Prefixes,
+				}
 				if a := decide(ctx, question); ctx.Err() == nil {
 					c.send(serve.Request{Op: "approve", ID: e.ID, Allow: &a.Allow, Always: a.Always, Reason: a.Reason})
 				}

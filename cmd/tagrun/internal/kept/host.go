@@ -107,7 +107,13 @@ func (h *Host) watchFolder(ctx context.Context, end context.CancelCauseFunc) {
 
 // Serve takes clients until one says stop, the context ends, or the session has
 // had no client and no live run for idleTime. It then calls closeSession.
-func (h *Host) Serve(ctx context.Context, session *transcript.Session, flags Flags, idleTime time.Duration, closeSession func() error) error {
+func (h *Host) Serve(
+	ctx context.Context,
+	session *transcript.Session,
+	flags Flags,
+	idleTime time.Duration,
+	closeSession func() error,
+) error {
 	ctx, end := context.WithCancelCause(ctx)
 	stop := func() { end(nil) }
 	defer stop()
@@ -175,7 +181,13 @@ func (h *Host) count(change int) {
 	h.idle.Reset(h.idleTime)
 }
 
-func (h *Host) serveClient(ctx context.Context, session *transcript.Session, reader io.Reader, writer *json.Encoder, flags Flags) {
+func (h *Host) serveClient(
+	ctx context.Context,
+	session *transcript.Session,
+	reader io.Reader,
+	writer *json.Encoder,
+	flags Flags,
+) {
 	h.floor.Lock()
 	defer h.floor.Unlock()
 	if ctx.Err() != nil || writer.Encode(welcome{Version: wireVersion, Flags: flags}) != nil {

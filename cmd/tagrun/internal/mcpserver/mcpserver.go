@@ -30,16 +30,19 @@ func Serve(ctx context.Context, session *transcript.Session, version string, in 
 	defer cancel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "tagrun", Version: version}, nil)
 	for _, tool := range session.Tools() {
-		server.AddTool(declarationOf(tool), func(asked context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			// A child of the session's context ends at once with it, as it must when
-			// the call cannot be recorded. AfterFunc would leave a moment to run in.
-			ctx, cancel := context.WithCancel(calls)
-			defer cancel()
-			defer context.AfterFunc(asked, cancel)()
-			defer reportProgress(asked, request)()
-			arguments := append(json.RawMessage{}, request.Params.Arguments...)
-			return contentOf(session.Call(ctx, protocol.Call{Tool: tool.Name, Arguments: arguments})), nil
-		})
+		server.AddTool(
+			declarationOf(tool),
+			func(asked context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				// A child of the session's context ends at once with it, as it must when
+				// the call cannot be recorded. AfterFunc would leave a moment to run in.
+				ctx, cancel := context.WithCancel(calls)
+				defer cancel()
+				defer context.AfterFunc(asked, cancel)()
+				defer reportProgress(asked, request)()
+				arguments := append(json.RawMessage{}, request.Params.Arguments...)
+				return contentOf(session.Call(ctx, protocol.Call{Tool: tool.Name, Arguments: arguments})), nil
+			},
+		)
 	}
 	replies := &lockedWriter{writer: out}
 	requests := io.NopCloser(serve.OnEnd(wellFormed(calls, in, replies), cancel))
@@ -71,7 +74,10 @@ func contentOf(result protocol.Result) *mcp.CallToolResult {
 	if result.Image != nil {
 		content = append(content, &mcp.ImageContent{Data: result.Image, MIMEType: "image/png"})
 	}
-	return &mcp.CallToolResult{Content: content, IsError: result.Status != protocol.OK && result.Status != protocol.Running}
+	return &mcp.CallToolResult{
+		Content: content,
+		IsError: result.Status != protocol.OK && result.Status != protocol.Running,
+	}
 }
 
 // reportProgress counts seconds, which keeps a client's timeout from firing.

@@ -38,8 +38,11 @@ var (
 	errUnasked = errors.New("the reply has tool_calls, which nobody asked for; --dialect native takes them")
 	// onlyThought matches a reply that says nothing.
 	onlyThought = regexp.MustCompile(`(?s)\A\s*(<think(ing)?>(?:[^<]|<[^/]|</[^t])*(</think(ing)?>)?)?\s*\z`)
-	tooLong     = regexp.MustCompile(`(?i)context[ _-]?(length|size|window|limit|too long)|maximum context|too many (input )?tokens|` +
-		`(prompt|input|request|context) (is )?too (long|large)|exceeds? (the )?(max\w* )?(number of tokens|token limit)|max_model_len`)
+	tooLong     = regexp.MustCompile(
+		`(?i)context[ _-]?(length|size|window|limit|too long)|maximum context|too many (input )?tokens|` +
+			`(prompt|input|request|context) (is )?too (long|large)|` +
+			`exceeds? (the )?(max\w* )?(number of tokens|token limit)|max_model_len`,
+	)
 )
 
 // Stream implements transcript.Model.
@@ -103,7 +106,11 @@ func (m *Model) stream(parent context.Context, history []transcript.Message, rep
 }
 
 func (m *Model) stalled() error {
-	return fmt.Errorf("%w: the endpoint stalled, and sent nothing for %s (--stall-timeout)", transcript.ErrInterrupted, m.StallTimeout)
+	return fmt.Errorf(
+		"%w: the endpoint stalled, and sent nothing for %s (--stall-timeout)",
+		transcript.ErrInterrupted,
+		m.StallTimeout,
+	)
 }
 
 // A stallWatch puts its timer off whenever bytes come.

@@ -26,7 +26,8 @@ type Param struct {
 
 var paramTypes = map[string]handlers.ParamType{
 	"": handlers.Text, "string": handlers.Text, "text": handlers.Text, "boolean": handlers.Bool, "bool": handlers.Bool,
-	"integer": handlers.Int, "int": handlers.Int, "number": handlers.Number, "seconds": handlers.Seconds, "pattern": handlers.Pattern,
+	"integer": handlers.Int, "int": handlers.Int, "number": handlers.Number,
+	"seconds": handlers.Seconds, "pattern": handlers.Pattern,
 }
 
 var answerStatuses = []protocol.Status{
@@ -49,7 +50,8 @@ func (s *server) define(request Request) error {
 		if !known {
 			return fmt.Errorf("the type %.40q is not string, boolean, integer, number, seconds or pattern", p.Type)
 		}
-		if p.Name == tool.Body || slices.ContainsFunc(tool.Params, func(other handlers.Param) bool { return other.Name == p.Name }) {
+		if p.Name == tool.Body ||
+			slices.ContainsFunc(tool.Params, func(other handlers.Param) bool { return other.Name == p.Name }) {
 			return fmt.Errorf("the parameter name %.40q is empty, or given twice", p.Name)
 		}
 		choices := slices.Concat(p.Choices, p.Enum)

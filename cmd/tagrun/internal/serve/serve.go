@@ -73,7 +73,13 @@ type server struct {
 
 // Serve handles requests until the input or the context ends, and returns when
 // their calls have results. Its own events, such as errors, go to tell.
-func Serve(ctx context.Context, session *transcript.Session, approvals *Approvals, input io.Reader, tell func(protocol.Event)) error {
+func Serve(
+	ctx context.Context,
+	session *transcript.Session,
+	approvals *Approvals,
+	input io.Reader,
+	tell func(protocol.Event),
+) error {
 	s := &server{ctx: ctx, session: session, approvals: approvals, tell: tell}
 	s.requests.setOpen(true)
 	approvals.setOpen(true)
@@ -164,7 +170,10 @@ func (s *server) handle(line []byte) error {
 		if request.Allow == nil {
 			return errors.New(`approve needs "id" and "allow"`)
 		}
-		if !s.approvals.deliver(request.ID, handlers.Answer{Allow: *request.Allow, Always: request.Always, Reason: request.Reason}) {
+		if !s.approvals.deliver(
+			request.ID,
+			handlers.Answer{Allow: *request.Allow, Always: request.Always, Reason: request.Reason},
+		) {
 			return fmt.Errorf("call %d is not waiting for approval", request.ID)
 		}
 	case "define":
@@ -174,7 +183,10 @@ func (s *server) handle(line []byte) error {
 	case "tools":
 		s.tell(protocol.Event{Kind: protocol.ToolsEvent, Text: s.session.Prompt(), Tools: Declarations(s.session)})
 	default:
-		return fmt.Errorf("unknown op %.40q; the ops are feed, end_turn, call, cancel, approve, define, answer and tools", request.Op)
+		return fmt.Errorf(
+			"unknown op %.40q; the ops are feed, end_turn, call, cancel, approve, define, answer and tools",
+			request.Op,
+		)
 	}
 	return nil
 }
@@ -184,7 +196,12 @@ func (s *server) call(request Request) error {
 	if err != nil || request.Tool == "" {
 		return errors.Join(errors.New(`call needs "tool", and plain values in "attrs"`), err)
 	}
-	call := protocol.Event{Tool: request.Tool, Attrs: attrs, Body: *cmp.Or(request.Body, new("")), CallID: request.CallID}.Call()
+	call := protocol.Event{
+		Tool:   request.Tool,
+		Attrs:  attrs,
+		Body:   *cmp.Or(request.Body, new("")),
+		CallID: request.CallID,
+	}.Call()
 	if call.Bodiless = request.Body == nil; request.Arguments != nil && string(request.Arguments) != "null" {
 		if len(attrs) > 0 || call.Body != "" {
 			return errors.New(`call takes "arguments", or else "attrs" and "body"`)

@@ -1,0 +1,4 @@
+// Lists a document and the open shadow roots in it.
+function rootsIn(root) {
+  return [root, ...[...root.querySelectorAll("*")].flatMap(e => e.shadowRoot ? rootsIn(e.shadowRoot) : [])];
+}

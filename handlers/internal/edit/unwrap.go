@@ -1,0 +1,96 @@
+package edit
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tagrun/tagrun/handlers/internal/lazy"
+)
+
+var (
+	proseName = lazy.Regexp(`(?i)(\.(md|markdown|mdx|mdc|rmd|qmd|rst|adoc|org|txt|text|prompt|golden|snap|` +
+		`tmpl|tpl|j2|jinja|log|out)|(^|/)(readme|notes|changelog|todo|\.\w*rules))$`)
+	sourceText = lazy.Regexp(`(?i)(^|/)(cmakelists|requirements[\w.-]*|constraints|robots)\.txt$`)
+	fenceLine  = lazy.Regexp("^(`{3,}|~{3,})[\\w+#.:/ -]*\\s*$")
+
+	bodyOpener = lazy.Regexp(
+		`\A\s*<(?:parameter(?: name=["']?|=)(?:contents?|file_text)["']?|(file_text|file_contents?))>(\r?\n)?`,
+	)
+	bodyCloser = lazy.Regexp(`(?:\A|(\n)[ \t]*|)</(contents?|parameter|arg_value|file_text|file_contents?)>` +
+		`\s*(?:<line_count>\s*\d+\s*</line_count>\s*)?\z`)
+)
+
+// IsProse reports whether a file's name allows for Markdown in it.
+func IsProse(name string) bool {
+	return proseName().MatchString(name) && !sourceText().MatchString(name)
+}
+
+// Unwrap takes from a whole file's content what only carried it, and names that.
+// The old text shows what is normal for this file.
+func Unwrap(name, old, content string) (inner string, removed []string, err error) {
+	if opener := bodyOpener().FindString(content); opener != "" && !bodyOpener().MatchString(old) {
+		content, removed = content[len(opener):], append(removed, strings.TrimSpace(opener))
+		if strings.Count(content, "</parameter>") > strings.Count(content, "<parameter")+1 ||
+			strings.Contains(content, "</parameter>") &&
+				strings.Index(content, "</parameter>") < strings.Index(content, "<parameter") {
+			return "", nil, Unmeant("its content is wrapped in " + removed[0] + ", and more follows; give the content alone")
+		}
+	}
+	for {
+		end := max(len(content)-256, 0)
+		closer := bodyCloser().FindStringSubmatch(content[end:])
+		if closer == nil || isClosing(content, closer[2]) ||
+			strings.HasSuffix(strings.TrimSpace(old), strings.TrimSpace(closer[0])) {
+			break
+		}
+		content, removed = strings.TrimSuffix(content, closer[0])+closer[1], append(removed, "</"+closer[2]+">")
+	}
+	if inner, ok := strings.CutPrefix(strings.TrimSpace(content), "<![CDATA["); ok && removed != nil {
+		content = strings.TrimPrefix(strings.TrimSuffix(inner, "]]>"), "\n")
+	}
+	// No source file ends in the end of a CDATA section that it never opened.
+	if inner, ends := strings.CutSuffix(strings.TrimSpace(content), "\n]]>"); ends &&
+		!strings.Contains(old+content, "<![CDATA[") {
+		content, removed = inner+"\n", append(removed, "]]>")
+	}
+	if IsProse(name) || strings.HasPrefix(strings.TrimSpace(old), "```") {
+		return content, removed, nil
+	}
+	inner, fenced, err := unfence(content)
+	if fenced {
+		removed = append(removed, "the Markdown fence")
+	}
+	return inner, removed, err
+}
+
+// isClosing reports whether each closing tag of a name has an opening one.
+func isClosing(content, name string) bool {
+	opened := regexp.MustCompile(`<`+name+`[\s>=]`).FindAllStringIndex(content, -1)
+	return len(opened) >= strings.Count(content, "</"+name+">")
+}
+
+func unfence(content string) (inner string, fenced bool, err error) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(content), "\n")
+	opener := fenceLine().FindStringSubmatch(first)
+	if opener == nil {
+		return content, false, nil
+	}
+	fence, last := opener[1], lineStart(rest, len(rest))
+	closed := strings.TrimSpace(rest[last:]) == fence
+	// A first fence line inside that is bare has closed it, and prose follows.
+	for line := range strings.Lines(rest[:last]) {
+		if strings.HasPrefix(line, fence) {
+			closed = closed && strings.TrimSpace(line) != fence
+			break
+		}
+	}
+	switch {
+	case closed:
+		return rest[:last], true, nil
+	case fence[0] == '~':
+		return content, false, nil // as a banner may start
+	}
+	return "", false, Unmeant(
+		"its content starts with a Markdown fence that is not simply around it; give the content alone",
+	)
+}
