@@ -38,7 +38,7 @@ func (p *Parser) scanContentStart() bool {
 	if !certain {
 		return false
 	}
-	if c.child == "" {
+	if c.child == "" && (!cdata || c.tag.Body == "") {
 		first, certain := readPlainTag(p.buf[p.pos:], p.atEOF)
 		if !certain {
 			return false

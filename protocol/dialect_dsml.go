@@ -11,9 +11,6 @@ import (
 //	<｜DSML｜parameter name="KEY" string="true">VALUE</｜DSML｜parameter>
 //	</｜DSML｜invoke>
 
-// dsml is the prefix of such a name, whichever bars it was written with.
-const dsml = "dsml"
-
 // Some servers double the bars, or change them.
 var (
 	dsmlMark = regexp.MustCompile(`^[｜|‖]{1,2} ?(?i:DSML) ?[｜|‖]{1,2} ?`)

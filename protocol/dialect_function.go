@@ -63,7 +63,7 @@ func readFunctionKey(_ *Parser, _ string, tag wholeTag) (key argumentKey, certai
 
 // unframe drops one line break at each end. Seed-OSS writes none.
 func unframe(p *Parser, raw string) string {
-	if p.turn.wrapper.prefix == "seed" {
+	if p.turn.wrapper.prefix == seedPrefix {
 		return raw
 	}
 	return withoutFrame(raw)

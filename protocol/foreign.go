@@ -37,7 +37,7 @@ type opening struct {
 	length int
 	scan   func(*Parser) bool // reads the rest
 	closer string             // the name of the tag that ends it
-	prefix string             // of that tag's name
+	prefix namePrefix         // of that tag's name
 }
 
 // peekOpening looks for a call at pos, where a tag with the given head stands.
@@ -81,7 +81,7 @@ func (p *Parser) atForeignTag(known *knownName, head tagHead) bool {
 // A wrapper is a tag around calls, which models often leave half out.
 type wrapper struct {
 	name    string
-	prefix  string
+	prefix  namePrefix
 	line    int  // where it opened; 0 if it did not
 	hadCall bool // since it opened
 }

@@ -1,9 +1,6 @@
 package protocol
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 const (
 	maxName    = 64
@@ -31,7 +28,7 @@ type knownName struct {
 // spares lower-casing every tag in the prose.
 type vocabulary struct {
 	all      []knownName
-	byLength [maxName + 1]uint64 // a bit for each first letter that such a name has
+	byLength [maxName + 1][]*knownName
 }
 
 var thinkingNames = strings.Fields(`think thinking thought thoughts reasoning reflection scratchpad inner_monologue
@@ -52,6 +49,10 @@ func newVocabulary(syntax *Syntax) *vocabulary {
 		v.add(openerRole, nil, functionName, "invoke")
 		v.add(wrapperRole, nil, "tool_call", "tool_calls", "function_calls")
 	}
+	for i := range v.all {
+		length := len(v.all[i].name)
+		v.byLength[length] = append(v.byLength[length], &v.all[i])
+	}
 	return v
 }
 
@@ -59,21 +60,15 @@ func (v *vocabulary) add(role tagRole, tag *Tag, names ...string) {
 	for _, name := range names {
 		if name != "" && len(name) <= maxName {
 			v.all = append(v.all, knownName{name, role, tag})
-			v.byLength[len(name)] |= initialBit(name)
 		}
 	}
 }
 
-func initialBit(name string) uint64 { return 1 << ((name[0] | 0x20) % 64) }
-
 // find prefers a tool, which keeps its name whatever else that may mean.
 func (v *vocabulary) find(name string) *knownName {
-	if name == "" || v.byLength[len(name)]&initialBit(name) == 0 {
-		return nil
-	}
-	for i := range v.all {
-		if sameName(name, v.all[i].name) {
-			return &v.all[i]
+	for _, known := range v.byLength[len(name)] {
+		if name[0]|0x20 == known.name[0]|0x20 && sameName(name, known.name) {
+			return known
 		}
 	}
 	return nil
@@ -92,16 +87,29 @@ func (v *vocabulary) findForeign(head tagHead) *knownName {
 	return nil
 }
 
-// A tagHead is the "<name" or "</name" that starts a tag.
+// A tagHead is the "<name" or "</name" that starts a tag. It is kept to four
+// words, which the compiler holds in registers.
 type tagHead struct {
 	name    string // as written; empty if there is no tag
-	closing bool
 	length  int
-	prefix  string // in lower case, such as "seed" in <seed:think>; only readAnyHead sets it
+	closing bool
+	prefix  namePrefix // only readAnyHead sets it
 }
 
+// A namePrefix is what a model writes before a tag's name, as in <seed:think>.
+type namePrefix uint8
+
+const (
+	noPrefix   namePrefix = iota
+	dsml                  // whichever bars it was written with
+	seedPrefix            // Seed-OSS frames its values in its own way
+	vendorPrefix
+)
+
 // Other prefixes belong to XML of the user's own.
-var modelPrefixes = []string{"seed", "minimax", "mm", "antml"}
+var modelPrefixes = map[string]namePrefix{
+	"seed": seedPrefix, "minimax": vendorPrefix, "mm": vendorPrefix, "antml": vendorPrefix,
+}
 
 // readAnyHead also reads the heads of other dialects: those with a prefix, and
 // those that an equals sign follows.
@@ -122,8 +130,11 @@ func readAnyHead(s string, atEOF bool) (head tagHead, certain bool) {
 	for end := from; end < min(len(s), maxName); end++ {
 		switch c := s[end]; {
 		case nameBytes[c]:
-		case c == ':' && head.prefix == "" && slices.Contains(modelPrefixes, strings.ToLower(s[from:end])):
-			head.prefix, from = strings.ToLower(s[from:end]), end+1
+		case c == ':' && head.prefix == noPrefix:
+			if head.prefix = modelPrefixes[strings.ToLower(s[from:end])]; head.prefix == noPrefix {
+				return tagHead{}, true
+			}
+			from = end + 1
 		case c == '>' || c == '/' || c == '=' || isSpace(c):
 			head.name, head.length = s[from:end], end
 			return head, true

@@ -12,9 +12,10 @@ type quotePair struct{ open, close string }
 var quotePairs = []quotePair{{`"`, `"`}, {`'`, `'`}, {"“", "”"}, {"”", "”"}, {"‘", "’"}, {"’", "’"}}
 
 var (
-	endsAttrName  = byteSet(spaces + `=<>/"'`)
-	endsBareValue = byteSet(spaces + ">")
-	stopsInQuotes = byteSet("\"'>\r\n\xe2") // curly quotes start with 0xE2
+	endsAttrName   = byteSet(spaces + `=<>/"'`)
+	endsBareValue  = byteSet(spaces + ">")
+	stopsInQuotes  = byteSet("\"'>\r\n\xe2") // curly quotes start with 0xE2
+	endsPlainValue = byteSet("\">\r\n&")
 )
 
 // scanAttrGap reads on from the tag's name or the end of an attribute.
@@ -41,11 +42,34 @@ func (p *Parser) scanAttrGap() bool {
 	case endsAttrName[b]:
 		p.call.fail("its opening tag has a stray %q; a quote or the closing > may be missing", b)
 		return p.abandonOpener()
-	default:
+	case !p.readPlainAttr():
 		p.markFrom()
 		p.state = (*Parser).scanAttrName
 	}
 	return true
+}
+
+// readPlainAttr takes a parameter's name="value" in one step, if all of it has
+// arrived and the value has nothing to decode or to doubt. Most are so.
+func (p *Parser) readPlainAttr() bool {
+	rest := p.buf[p.pos:]
+	for _, name := range p.call.tag.Params {
+		from := len(name) + len(`="`)
+		if from >= len(rest) || rest[from-2:from] != `="` || rest[:from-2] != name {
+			continue
+		}
+		end := from
+		for end < len(rest)-1 && !endsPlainValue[rest[end]] {
+			end++
+		}
+		if rest[end] != '"' {
+			return false
+		}
+		p.call.setAttr(name, rest[from:end])
+		p.pos += end + 1
+		return true
+	}
+	return false
 }
 
 func (p *Parser) scanAttrName() bool {

@@ -79,7 +79,7 @@ func (p *Parser) nextMark() int {
 // only now and then: the end of a line, and anything but white space.
 func (p *Parser) inspectPlainText(end int) {
 	text := p.buf[p.pos:end]
-	if p.turn.span > 0 && strings.ContainsAny(text, "\r\n") {
+	if p.turn.span > 0 && (indexByte(text, '\n') >= 0 || indexByte(text, '\r') >= 0) {
 		p.abandonSpan()
 	}
 	if len(p.turn.held) > 0 {
