@@ -69,7 +69,7 @@ func (t Tool) bind(call protocol.Call) (args Args, unknown []string, err error) 
 		case attr.Name == t.Body && call.Body == "":
 			return args, nil, fmt.Errorf("the %s goes between the tags, not in an attribute", t.Body)
 		case i < 0 && t.builtIn && synonyms.ChangesMeaning(t.Name, attr):
-			return args, nil, fmt.Errorf("it has no %.40s, and would do something else than you mean without it; "+
+			return args, nil, fmt.Errorf("it has no attribute %.40s, and ignoring that would change what you mean; "+
 				"its attributes are %s", attr.Name, strings.Join(t.tag().Params, ", "))
 		case i < 0:
 			unknown = append(unknown, fmt.Sprintf("%.40s", attr.Name))

@@ -33,6 +33,7 @@ var fragments = []string{
 	"execute_command", "<arg_key>command</arg_key>", "<arg_value>", "</arg_value>",
 	`{"name":"execute_command","arguments":{"command":"`, `"}}`, "{", "}", "\\",
 	"<bash>", "</bash>", "<execute_comand>", "[THINK]", "[/THINK]", "[", "<seed:think>", "OBSERVATION:",
+	"[TOOL_CALLS]", "<|tool_call_begin|>", "<｜tool▁call▁begin｜>", "<|channel>thought", "<channel|>",
 }
 
 func textOfFragments() *rapid.Generator[string] {
@@ -130,12 +131,8 @@ func TestAgreesWithXMLOnWellFormedCalls(t *testing.T) {
 
 func TestResultsAreWellFormedAndInert(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := textOfFragments().Draw(
-			t,
-			"text",
-		) + "]]></tool_result></tool_results>" + string(
-			rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"),
-		)
+		noise := string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
+		text := textOfFragments().Draw(t, "text") + "]]></tool_result></tool_results>" + noise
 		block := Block([]Result{{Tool: text, Status: OK, Text: text}})
 		var decoded struct {
 			Results []string `xml:"tool_result"`
@@ -143,9 +140,13 @@ func TestResultsAreWellFormedAndInert(t *testing.T) {
 		if err := xml.Unmarshal([]byte(block), &decoded); err != nil || len(decoded.Results) != 1 {
 			t.Fatalf("%d results, error %v, in %q", len(decoded.Results), err, block)
 		}
-		line, _ := json.Marshal(Event{Kind: TurnEndEvent, Text: block})
-		if got := parseChunks(Syntax{}, block, string(line)); len(got.Calls)+len(got.Problems) > 0 {
+		if got := parseChunks(Syntax{}, block); len(got.Calls)+len(got.Problems) > 0 {
 			t.Fatalf("%q parses to %v", block, got.Order)
+		}
+		// JSON escapes every tag, but not [TOOL_CALLS], which is only ever a problem.
+		line, _ := json.Marshal(Event{Kind: TurnEndEvent, Text: block})
+		if got := parseChunks(Syntax{}, block, string(line)); len(got.Calls) > 0 {
+			t.Fatalf("%q parses to %v", line, got.Order)
 		}
 	})
 }

@@ -21,7 +21,7 @@ func (p *Parser) scanProse() bool {
 			return false
 		}
 		if p.buf[mark] == '[' {
-			return p.atBracket()
+			return p.atPunctuation()
 		} else if p.buf[mark] != '<' {
 			p.beginRun()
 			return true
@@ -41,18 +41,28 @@ func (p *Parser) scanProse() bool {
 			return false
 		} else if known := p.names.findForeign(head); known != nil {
 			return p.atKnownTag(known, head)
+		} else {
+			return p.atPunctuation()
 		}
-		comment, certain := p.sees(commentStart)
-		if !certain {
-			return false
-		}
-		p.sawProse()
-		if comment && p.turn.thinking == "" && p.markBefore(mark) == '\n' {
-			p.beginOpaque(opaqueZone{end: commentEnd, comment: true}, len(commentStart))
-			return true
-		}
-		p.pos++
+		p.passAsProse(1)
 	}
+}
+
+// atPunctuation handles a '[', or a '<' that starts no tag.
+func (p *Parser) atPunctuation() bool {
+	if m, certain := p.findMarker(); m != nil || !certain {
+		return certain && p.atMarker(m)
+	}
+	comment, certain := p.sees(commentStart)
+	if !certain {
+		return false
+	}
+	if comment && p.turn.thinking == "" && p.markBefore(p.pos) == '\n' {
+		p.sawProse()
+		p.beginOpaque(opaqueZone{end: commentEnd, comment: true}, len(commentStart))
+		return true
+	}
+	return p.passAsProse(1)
 }
 
 // nextMark returns the index of the next prose mark, or the window's end.

@@ -24,32 +24,6 @@ func (p *Parser) markThought(name string, closing bool) {
 	}
 }
 
-// atBracket looks for Mistral's [THINK] and [/THINK].
-func (p *Parser) atBracket() bool {
-	const opener, closer = "[think]", "[/think]"
-	rest, marker := p.buf[p.pos:], opener
-	if strings.HasPrefix(rest, "[/") {
-		marker = closer
-	}
-	written := rest[:min(len(rest), len(marker))]
-	if !sameName(written, marker[:len(written)]) || p.atEOF && len(written) < len(marker) {
-		return p.passAsProse(1)
-	} else if len(written) < len(marker) {
-		return false
-	}
-	if p.turn.span > 0 {
-		if mention, certain := p.skipMention(); mention || !certain {
-			return certain
-		}
-	}
-	// In the middle of a line, [think] in lower case is the text of a link.
-	counts := marker == closer || written == "[THINK]" || p.markBefore(p.pos) == '\n'
-	if p.passAsProse(len(marker)); counts {
-		p.markThought(opener, marker == closer)
-	}
-	return true
-}
-
 // atToolTagInThought notes a call without reading it: thoughts are full of
 // lone opening tags, and reading one would swallow the end of the thought.
 func (p *Parser) atToolTagInThought(known *knownName, head tagHead) bool {

@@ -120,8 +120,8 @@ func lineRange(text string) ([]protocol.Attr, error) {
 	return attrs, nil
 }
 
-// ChangesMeaning reports whether a built-in tool would do something else than
-// was meant if it ignored an attribute.
+// ChangesMeaning reports whether a built-in tool would not do what was meant
+// if it ignored an attribute.
 func ChangesMeaning(tool string, attr protocol.Attr) bool {
 	value := strings.ToLower(strings.TrimSpace(attr.Value))
 	if slices.Contains(harmless, attr.Name) || listed(usualValues+" none null {} []", value) {
