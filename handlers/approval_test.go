@@ -13,14 +13,13 @@ import (
 func TestAskingFromALevel(t *testing.T) {
 	var asked []Question
 	answer := Answer{Reason: "use the other folder"}
-	f := open(
-		t,
-		Config{Ask: validator.Changes, Allow: []string{"mkdir -p"}, Policy: validator.Policy{Deny: []string{"mkdir -p no"}},
-			Decide: func(_ context.Context, q Question) Answer {
-				asked = append(asked, q)
-				return answer
-			}},
-	)
+	f := open(t, Config{
+		Ask: validator.Changes, Allow: []string{"mkdir -p"}, Policy: validator.Policy{Deny: []string{"mkdir -p no"}},
+		Decide: func(_ context.Context, q Question) Answer {
+			asked = append(asked, q)
+			return answer
+		},
+	})
 	f.expect(command("ls; mkdir -p a | cat"), protocol.OK)
 	f.expect(command("mkdir -p no"), protocol.Refused, "denied")
 	f.expect(command("mkdir -p b >log"), protocol.Refused, "use the other folder")

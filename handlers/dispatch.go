@@ -52,16 +52,9 @@ func (r *Registry) Dispatch(ctx context.Context, batch *Batch, call protocol.Cal
 // Withhold answers a call that the parser found invalid or skipped.
 func (r *Registry) Withhold(call protocol.Call, status protocol.Status, message string) protocol.Result {
 	call = r.numbered(call)
-	r.Emit(
-		protocol.Event{
-			Kind:    protocol.ProblemEvent,
-			ID:      call.ID,
-			Tool:    call.Tool,
-			Line:    call.Line,
-			Message: message,
-			CallID:  call.CallID,
-		},
-	)
+	r.Emit(protocol.Event{
+		Kind: protocol.ProblemEvent, ID: call.ID, Tool: call.Tool, Line: call.Line, Message: message, CallID: call.CallID,
+	})
 	return r.conclude(call, protocol.Result{Status: status, Text: message}, 0)
 }
 

@@ -32,10 +32,8 @@ func TestUTF16IsEditedAsIt(t *testing.T) {
 
 func TestOwnToolKeepsItsNameAgainstANewBuiltIn(t *testing.T) {
 	own := func(context.Context, Args) protocol.Result { return protocol.Result{Text: "mine"} }
-	f := open(
-		t,
-		Config{Tools: []Tool{{Name: "undo_edit", Run: own}, {Name: "type", Aliases: []string{"send_input"}, Run: own}}},
-	)
+	tools := []Tool{{Name: "undo_edit", Run: own}, {Name: "type", Aliases: []string{"send_input"}, Run: own}}
+	f := open(t, Config{Tools: tools})
 	f.expect(call("undo_edit", ""), protocol.OK, "mine")
 	f.expect(call("send_input", ""), protocol.OK, "mine")
 }
@@ -48,11 +46,8 @@ func TestWhatWasAskedForIsShown(t *testing.T) {
 			t.Errorf("%s shows %d bytes:\n%.200s", script, len(text), text)
 		}
 	}
-	f.expect(
-		command("cat d/large"),
-		protocol.OK,
-		`\n6775\n\[… \d+ bytes omitted at offset=32768 …\]\n\[go on .*offset="32768"\]\z`,
-	)
+	f.expect(command("cat d/large"), protocol.OK,
+		`\n6775\n\[… \d+ bytes omitted at offset=32768 …\]\n\[go on .*offset="32768"\]\z`)
 	if text := f.expect(command("seq 50000", "max_bytes=20000"), protocol.OK); len(text) < 19_000 || len(text) > 20_200 {
 		t.Errorf("max_bytes gives %d bytes", len(text))
 	}
@@ -61,11 +56,8 @@ func TestWhatWasAskedForIsShown(t *testing.T) {
 func TestSecretsOfEnvFiles(t *testing.T) {
 	f := open(t, Config{Env: append(os.Environ(), "CACHE_URL=redis://:pw4711@cache.invalid")})
 	os.MkdirAll(f.path("apps/web"), 0o700)
-	os.WriteFile(
-		f.path("apps/web/.env.local"),
-		[]byte("odd line\r\nexport A_KEY='lilac anchor $2086'\r\nPORT=31000000\r\n"),
-		0o600,
-	)
+	os.WriteFile(f.path("apps/web/.env.local"),
+		[]byte("odd line\r\nexport A_KEY='lilac anchor $2086'\r\nPORT=31000000\r\n"), 0o600)
 	f.expect(command("cat apps/web/.env.local; echo $CACHE_URL"), protocol.OK,
 		`A_KEY='\[redacted:A_KEY\]'\nPORT=31000000\nredis://:\[redacted:CACHE_URL\]@cache`)
 	f.expect(command("echo B_TOKEN=fresh-$((6 * 7))-value >.env; cat .env"), protocol.OK, `B_TOKEN=\[redacted:B_TOKEN\]\z`)

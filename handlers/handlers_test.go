@@ -74,11 +74,8 @@ func TestTimeoutFiresAfterTheWindow(t *testing.T) {
 
 func TestTheNamedProcessGroupCanBeKilled(t *testing.T) {
 	f := open(t, Config{})
-	kill := regexp.MustCompile(
-		`kill -- -\d+`,
-	).FindString(
-		f.expect(command("echo up; sleep 600; :", "until=up"), protocol.Running),
-	)
+	running := f.expect(command("echo up; sleep 600; :", "until=up"), protocol.Running)
+	kill := regexp.MustCompile(`kill -- -\d+`).FindString(running)
 	f.expect(command(kill), protocol.OK)
 	f.expect(call("wait_until", "", "run_id=run_1"), protocol.OK, `\[exit killed \(SIGTERM\)`)
 }
@@ -93,19 +90,12 @@ func TestDeclinedCallTakesNoID(t *testing.T) {
 func TestOutputKeepsComingAndGapsAreMarked(t *testing.T) {
 	f := open(t, Config{Spool: -1})
 	syscall.Mkfifo(f.path("gate"), 0o600)
-	f.expect(
-		command("echo first; cat gate; seq 100000; echo MARK; seq 100000; echo last", "until=first"),
-		protocol.Running,
-	)
+	f.expect(command("echo first; cat gate; seq 100000; echo MARK; seq 100000; echo last", "until=first"),
+		protocol.Running)
 	os.WriteFile(f.path("gate"), nil, 0)
 	f.Wait(t.Context())
-	f.expect(
-		call("read_command_tail", ""),
-		protocol.OK,
-		`from offset=6--`,
-		`\d+ bytes not kept at offset=16384`,
-		`\nlast\z`,
-	)
+	f.expect(call("read_command_tail", ""), protocol.OK, `from offset=6--`, `\d+ bytes not kept at offset=16384`,
+		`\nlast\z`)
 	f.expect(call("read_command_tail", "", "offset=20000", "max_bytes=99999"), protocol.OK,
 		`cut to 65536`, `not kept at offset=20000`, `returned=49152 next=1177806 more=false`)
 	f.expect(call("read_command_tail", "", "grep=MARK"), protocol.OK, "not searched", "no line matches")
@@ -152,12 +142,8 @@ func TestWaitForAPort(t *testing.T) {
 		f.expect(call("wait_until", "", port), protocol.OK, "met: port")
 		listener.Close()
 		f.expect(command("echo crashed; exit 1"), protocol.Failed)
-		f.expect(
-			call("wait_until", "", port, "run_id=last", "duration=600"),
-			protocol.Failed,
-			"ended first; not met: port",
-			`exit 1`,
-		)
+		f.expect(call("wait_until", "", port, "run_id=last", "duration=600"), protocol.Failed,
+			"ended first; not met: port", `exit 1`)
 	}
 	f.expect(call("wait_until", "", "file=never", "duration=1"), protocol.Failed, "not met: file")
 }
@@ -190,9 +176,8 @@ func TestLiveRunsAreLimitedAndNeverEvicted(t *testing.T) {
 
 func TestLongCommands(t *testing.T) {
 	f := open(t, Config{})
-	if text := f.expect(command(": "+strings.Repeat("x", runs.MaxCommand-2)), protocol.OK, "more bytes"); len(
-		text,
-	) > 1200 {
+	longest := command(": " + strings.Repeat("x", runs.MaxCommand-2))
+	if text := f.expect(longest, protocol.OK, "more bytes"); len(text) > 1200 {
 		t.Errorf("the result has %d bytes", len(text))
 	}
 	f.expect(command(": "+strings.Repeat("x", runs.MaxCommand)), protocol.Invalid, "100 KiB")

@@ -33,11 +33,8 @@ func TestIsolatedFiles(t *testing.T) {
 		os.WriteFile(filepath.Join(home, name), []byte("content\n"), 0o600)
 	}
 	f := isolated(t, Config{Env: append(os.Environ(), "HOME="+home), Hide: []string{home + "/diary"}})
-	f.expect(
-		command("cat ~/notes; mkdir -p a/b; touch a/f $TMPDIR/t /dev/shm/t; mv a/f a/b; ln a/b/f g"),
-		protocol.OK,
-		`--\ncontent\z`,
-	)
+	f.expect(command("cat ~/notes; mkdir -p a/b; touch a/f $TMPDIR/t /dev/shm/t; mv a/f a/b; ln a/b/f g"), protocol.OK,
+		`--\ncontent\z`)
 	for _, script := range []string{"cat ~/.ssh/id", "cat ~/.netrc", "cat ~/diary", "touch ~/notes", "chmod 644 ~/notes", "mkdir ~/new"} {
 		f.expect(command(script), protocol.Failed)
 	}
@@ -77,17 +74,10 @@ func TestIsolatedProcessesAndSockets(t *testing.T) {
 	const unix = `python3 -c 'import socket as s; a = s.socket(s.AF_UNIX); `
 	f.expect(command(unix+`a.connect("s")'`), protocol.Failed)
 	f.expect(command(unix+`a.bind("own"); a.listen(); s.socket(s.AF_UNIX).connect("own")'`), protocol.OK)
-	f.expect(
-		command(`python3 -c 'import multiprocessing as m; print(m.Pool(1).map(abs, [-42]))'; cd /tmp`),
-		protocol.OK,
-		`\[42\]`,
-	)
-	f.expect(
-		command(`read -p "$PWD? " a; setsid sleep 601 & echo up; wait`, "tty=true"),
-		protocol.Running,
-		waiting,
-		`/tmp\? \z`,
-	)
+	f.expect(command(`python3 -c 'import multiprocessing as m; print(m.Pool(1).map(abs, [-42]))'; cd /tmp`),
+		protocol.OK, `\[42\]`)
+	f.expect(command(`read -p "$PWD? " a; setsid sleep 601 & echo up; wait`, "tty=true"), protocol.Running, waiting,
+		`/tmp\? \z`)
 	f.expect(typed("go", "until=up"), protocol.Running)
 	f.expect(call("stop_command", "", "run_id=last"), protocol.OK)
 	f.expect(command("grep -l '^sleep.601' /proc/*/cmdline"), protocol.Failed)

@@ -86,11 +86,8 @@ func TestJSONCallsAreAnsweredInJSON(t *testing.T) {
 	f := open(t, Config{})
 	f.expect(protocol.Call{Tool: "read_file", Arguments: []byte(`{"end_line":1}`)}, protocol.Invalid,
 		`path is missing.*form: \{"path": "notes.txt", "start_line": 1, "end_line": 40\}\z`)
-	f.expect(
-		protocol.Call{Tool: "execute_command", Arguments: []byte(`[]`)},
-		protocol.Invalid,
-		`\A[^<]*not a JSON object[^<]*\z`,
-	)
+	f.expect(protocol.Call{Tool: "execute_command", Arguments: []byte(`[]`)}, protocol.Invalid,
+		`\A[^<]*not a JSON object[^<]*\z`)
 }
 
 func TestApprovalTimeIsReported(t *testing.T) {

@@ -13,9 +13,7 @@ func TestStateCarriesOver(t *testing.T) {
 	const probe = `echo "${PWD##*/} $A $plain $(greet)"`
 	f.expect(
 		command(`mkdir -p a/b; cd a; export A=$'1\n"é$x' T=touch; plain=1; greet() { echo hi; }; make_x() { touch x; }`),
-		protocol.OK,
-		`the folder is now \$WORK/a`,
-	)
+		protocol.OK, `the folder is now \$WORK/a`)
 	f.expect(command(probe), protocol.OK, `--\na 1\n"é\$x  hi\z`)
 	f.expect(command("$T x"), protocol.Refused, "denied")
 	f.expect(command("make_x"), protocol.Refused, "denied")

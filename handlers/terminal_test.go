@@ -25,11 +25,8 @@ func TestPromptIsAnswered(t *testing.T) {
 	f := open(t, Config{})
 	f.expect(command(`read -p "Name? " n`), protocol.Failed, `tty="true"`)
 	f.expect(typed("x"), protocol.Invalid, "has ended")
-	result := f.Dispatch(
-		t.Context(),
-		nil,
-		command(`printf 'Working> '; sleep 0.2; read -p "Name? " n; echo "hi $n"`, "tty=true"),
-	)
+	result := f.Dispatch(t.Context(), nil,
+		command(`printf 'Working> '; sleep 0.2; read -p "Name? " n; echo "hi $n"`, "tty=true"))
 	if !result.WaitingForInput || !strings.HasSuffix(result.Text, "Working> Name? ") {
 		t.Fatalf("%+v", result)
 	}
@@ -88,12 +85,8 @@ func TestCursesMenu(t *testing.T) {
 	needs(t, "python3")
 	f := open(t, Config{})
 	os.WriteFile(f.path("menu.py"), []byte(menu), 0o600)
-	f.expect(
-		command("python3 menu.py", "tty=true"),
-		protocol.Running,
-		waiting,
-		`apple  ◀ highlighted\n    pear\n    plum\z`,
-	)
+	f.expect(command("python3 menu.py", "tty=true"), protocol.Running, waiting,
+		`apple  ◀ highlighted\n    pear\n    plum\z`)
 	f.expect(typed("", "keys=down"), protocol.Running, `apple\n    pear  ◀`)
 	f.expect(typed("", "keys=down enter"), protocol.OK, `--\nchose 2\z`)
 }
@@ -122,11 +115,8 @@ func TestProgramThatNeverReads(t *testing.T) {
 
 func TestSecretsOnATerminal(t *testing.T) {
 	f := open(t, Config{Env: append(os.Environ(), "SHOP_TOKEN=plum-orchard-7741")})
-	text := f.expect(
-		command(`printf '\e[?1049h\e[1;112H%s' "$SHOP_TOKEN"; read`, "tty=true"),
-		protocol.Running,
-		"redacted",
-	)
+	text := f.expect(command(`printf '\e[?1049h\e[1;112H%s' "$SHOP_TOKEN"; read`, "tty=true"), protocol.Running,
+		"redacted")
 	if strings.Contains(text, "7741") {
 		t.Error(text)
 	}

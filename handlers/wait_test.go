@@ -17,10 +17,8 @@ func TestUntilSeesThroughTheWorkspaceAlias(t *testing.T) {
 		"printf 'at http://local:1/'": "local:1/",
 		"printf 'Name? '":             `\? $`,
 	} {
-		if text := f.expect(command(script+"; exec sleep 600", "until="+pattern), protocol.Running); strings.Contains(
-			text,
-			"no line",
-		) {
+		text := f.expect(command(script+"; exec sleep 600", "until="+pattern), protocol.Running)
+		if strings.Contains(text, "no line") {
 			t.Error(text)
 		}
 	}

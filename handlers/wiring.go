@@ -31,9 +31,7 @@ func (c Config) emitter(masker events.Masker) *events.Emitter {
 
 // forRuns opens the shell that the table of runs will own.
 func (c Config) forRuns(
-	masker view.Masker,
-	emitter *events.Emitter,
-	isolation *shell.Isolation,
+	masker view.Masker, emitter *events.Emitter, isolation *shell.Isolation,
 ) (config runs.Config, err error) {
 	config = runs.Config{
 		Workspace: c.Dir, KeepState: c.KeepState, PreviewBytes: c.PreviewBytes,

@@ -36,15 +36,8 @@ var writers = map[string]func(tool string, arguments []Attr) string{
 	"qwen":           inDialect(Function),
 	"openhands":      respelled(Function, "<tool_call>\n", "", "\n</tool_call>", ""),
 	"half a wrapper": respelled(Function, "<tool_call>\n", ""),
-	"seed": respelled(
-		Function,
-		"tool_call>",
-		"seed:tool_call>",
-		"\n\x00",
-		"\x00",
-		"\n</parameter",
-		"</parameter",
-	),
+	"seed": respelled(Function, "tool_call>", "seed:tool_call>",
+		"\n\x00", "\x00", "\n</parameter", "</parameter"),
 	"hermes":          inDialect(Hermes),
 	"glm 4.6":         inDialect(GLM),
 	"glm 4.7":         respelled(GLM, "\n", ""),
@@ -65,12 +58,9 @@ func TestEveryFormGivesTheCallOfOurOwnTag(t *testing.T) {
 	}
 	for name, write := range writers {
 		t.Run(name, func(t *testing.T) {
-			got := parseEveryWay(
-				t,
-				Syntax{Live: true},
-				"First. "+write("write_to_file", []Attr{{"content", content}, {"path", "a b"}})+
-					"\n"+write("execute_command", []Attr{{"command", " a &amp;&amp; b\n"}})+write("list_recent_commands", nil)+"\nDone.",
-			)
+			input := "First. " + write("write_to_file", []Attr{{"content", content}, {"path", "a b"}}) + "\n" +
+				write("execute_command", []Attr{{"command", " a &amp;&amp; b\n"}}) + write("list_recent_commands", nil) + "\nDone."
+			got := parseEveryWay(t, Syntax{Live: true}, input)
 			for i := range got.Calls {
 				got.Calls[i].Line = 0
 			}
@@ -180,11 +170,8 @@ func TestOddShapes(t *testing.T) {
 func TestResultsAreInertInEveryDialect(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dialect := rapid.SampledFrom([]Dialect{Function, Invoke}).Draw(t, "dialect")
-		text := strings.ReplaceAll(
-			textOfFragments().Draw(t, "text"),
-			"\r",
-			"",
-		) + "</result></function_results></tool_response>\n"
+		const closers = "</result></function_results></tool_response>\n"
+		text := strings.ReplaceAll(textOfFragments().Draw(t, "text"), "\r", "") + closers
 		result := Result{Tool: "a", Status: rapid.SampledFrom([]Status{OK, Invalid}).Draw(t, "status"), Text: text}
 		block := dialect.Block([]Result{result, result})
 		if got := parseChunks(Syntax{}, block); len(got.Calls)+len(got.Problems) > 0 {
@@ -199,13 +186,8 @@ func TestResultsAreInertInEveryDialect(t *testing.T) {
 func BenchmarkDialects(b *testing.B) {
 	content := repeatTo(400, "if a[i] < b[j] { return c->d }\n")
 	for _, name := range []string{"qwen", "hermes", "glm 4.6", "claude", "dsml"} {
-		turn := repeatTo(
-			400,
-			"Some prose. ",
-		) + "\n" + writers[name](
-			"write_file",
-			[]Attr{{"path", "a"}, {"content", content}},
-		) + "\n"
+		call := writers[name]("write_file", []Attr{{"path", "a"}, {"content", content}})
+		turn := repeatTo(400, "Some prose. ") + "\n" + call + "\n"
 		for _, size := range []int{4, 65536} {
 			b.Run(fmt.Sprintf("%s/chunk=%d", name, size), func(b *testing.B) {
 				data := []byte(repeatTo(1e6, turn))

@@ -37,10 +37,8 @@ var fragments = []string{
 }
 
 func textOfFragments() *rapid.Generator[string] {
-	return rapid.Map(
-		rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 40),
-		func(s []string) string { return strings.Join(s, "") },
-	)
+	pieces := rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 40)
+	return rapid.Map(pieces, func(s []string) string { return strings.Join(s, "") })
 }
 
 func checkChunking(t interface{ Fatalf(string, ...any) }, input string, size int, options uint8) {
@@ -63,12 +61,8 @@ func TestChunkingChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// The padding moves the edge of the parser's window through the text.
 		padding := strings.Repeat(" ", rapid.SampledFrom([]int{0, minWindow - 60, minWindow - 9}).Draw(t, "padding"))
-		checkChunking(
-			t,
-			padding+textOfFragments().Draw(t, "input"),
-			rapid.IntRange(1, 9).Draw(t, "size"),
-			rapid.Uint8().Draw(t, "options"),
-		)
+		input := padding + textOfFragments().Draw(t, "input")
+		checkChunking(t, input, rapid.IntRange(1, 9).Draw(t, "size"), rapid.Uint8().Draw(t, "options"))
 	})
 }
 

@@ -76,11 +76,8 @@ func exists(t *testing.T, pidText string) bool {
 
 func TestCapturesStreamsAndStatus(t *testing.T) {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
-	run := start(
-		t,
-		newShell(t, Config{}),
-		Command{Dir: dir, Script: "cat; pwd -P; echo err >/dev/stderr; { : </dev/tty; } 2>&- || exit 3"},
-	)
+	run := start(t, newShell(t, Config{}),
+		Command{Dir: dir, Script: "cat; pwd -P; echo err >/dev/stderr; { : </dev/tty; } 2>&- || exit 3"})
 	<-run.Exited()
 	if out, err, state := kept(run.Stdout), kept(run.Stderr), run.State(); out != dir+"\n" || err != "err\n" ||
 		state.Code != 3 ||
@@ -181,15 +178,8 @@ func TestChildOutlivesItsShellAndIsStillCaptured(t *testing.T) {
 
 func TestTimeoutAndSignals(t *testing.T) {
 	s := newShell(t, Config{})
-	timed, signalled := start(
-		t,
-		s,
-		Command{Script: "sleep 600", Timeout: time.Millisecond},
-	), start(
-		t,
-		s,
-		Command{Script: "kill -USR1 $$"},
-	)
+	timed := start(t, s, Command{Script: "sleep 600", Timeout: time.Millisecond})
+	signalled := start(t, s, Command{Script: "kill -USR1 $$"})
 	<-timed.Exited()
 	<-signalled.Exited()
 	if state := timed.State(); state.KilledFor != "timeout" || state.Live {
@@ -315,8 +305,7 @@ func TestSandboxConfinesOnlyCommands(t *testing.T) {
 	}
 	run := start(t, s, Command{Dir: inside, Script: fmt.Sprintf(
 		`echo x >%[1]s; truncate -s 0 %[1]s; mv %[1]s .; ln -s %[1]s link; echo x >link; mkdir d && echo in >f && ln f d/ && cat d/f %[1]s 2>/dev/null >/dev/stdout`,
-		file,
-	)})
+		file)})
 	<-run.Done()
 	if got := kept(run.Stdout); got != "in\nkept" {
 		t.Errorf("stdout %q, stderr %q", got, kept(run.Stderr))

@@ -119,9 +119,7 @@ func (w *warden) descriptor(request message) (int, error) {
 
 // socketFrom takes a socket that belongs to the network inside.
 func socketFrom[Socket any](
-	w *warden,
-	request message,
-	adopt func(*os.File) (Socket, error),
+	w *warden, request message, adopt func(*os.File) (Socket, error),
 ) (socket Socket, err error) {
 	fd, err := w.descriptor(request)
 	if err != nil {

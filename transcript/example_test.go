@@ -48,12 +48,8 @@ func ExampleSession_Loop() {
 	}
 	defer session.Close()
 	model := scriptedModel{"<execute_command>echo $((6 * 7))</execute_command>", "It is 42."}
-	history, err := session.Loop(
-		context.Background(),
-		model,
-		[]transcript.Message{{Role: "user", Text: "What is 6 times 7?"}},
-		10,
-	)
+	task := []transcript.Message{{Role: "user", Text: "What is 6 times 7?"}}
+	history, err := session.Loop(context.Background(), model, task, 10)
 	fmt.Println(history[len(history)-1].Text, err)
 	// Output: It is 42. <nil>
 }

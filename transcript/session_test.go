@@ -106,10 +106,8 @@ func TestCloseEndsATurnThatIsStillOpen(t *testing.T) {
 
 func TestBrokenInputRunsNoFencedCall(t *testing.T) {
 	dir := t.TempDir()
-	input := io.MultiReader(
-		strings.NewReader("```\n"+command("touch made")+"\n```\n"),
-		iotest.ErrReader(io.ErrUnexpectedEOF),
-	)
+	input := io.MultiReader(strings.NewReader("```\n"+command("touch made")+"\n```\n"),
+		iotest.ErrReader(io.ErrUnexpectedEOF))
 	err := open(t, Config{Dir: dir}).Play(t.Context(), input)
 	if _, missing := os.Stat(filepath.Join(dir, "made")); err != io.ErrUnexpectedEOF || missing == nil {
 		t.Errorf("error %v; the call ran: %v", err, missing == nil)
@@ -139,10 +137,8 @@ func TestSessionsSideBySideKeepTheirOutputApart(t *testing.T) {
 		s := open(t, Config{})
 		sessions.Go(func() {
 			for j := range 12 {
-				if got := play(s, command(fmt.Sprintf("echo %d-$((%d))", i, j)))[0].Text; !strings.HasSuffix(
-					got,
-					fmt.Sprintf("--\n%d-%d", i, j),
-				) {
+				got := play(s, command(fmt.Sprintf("echo %d-$((%d))", i, j)))[0].Text
+				if !strings.HasSuffix(got, fmt.Sprintf("--\n%d-%d", i, j)) {
 					t.Errorf("session %d got %q", i, got)
 				}
 			}
@@ -164,10 +160,8 @@ func TestLoopCutsAnInventedResult(t *testing.T) {
 		if turn > 0 {
 			return nil
 		}
-		_, err := io.Copy(
-			w,
-			iotest.OneByteReader(strings.NewReader(command("true")+"\n<tool_result>invented</tool_result>"+command("false"))),
-		)
+		reply := command("true") + "\n<tool_result>invented</tool_result>" + command("false")
+		_, err := io.Copy(w, iotest.OneByteReader(strings.NewReader(reply)))
 		return err
 	}), task1, 0)
 	if err != nil || len(history) != 4 || history[2].Text != command("true")+"\n" ||

@@ -44,10 +44,9 @@ Example:
 func (c agentCommand) check() error {
 	switch endpoint, err := url.Parse(c.BaseURL); {
 	case c.BaseURL == "" || c.Model == "":
-		return errors.New(
-			"agent needs an endpoint and a model: give --base-url and --model, or set TAGRUN_BASE_URL and TAGRUN_MODEL. " +
-				"A key goes in " + keyVariable + ". Example: tagrun agent --base-url http://localhost:11434/v1 --model qwen3 TASK",
-		)
+		return errors.New("agent needs an endpoint and a model: give --base-url and --model, " +
+			"or set TAGRUN_BASE_URL and TAGRUN_MODEL. A key goes in " + keyVariable + ". " +
+			"Example: tagrun agent --base-url http://localhost:11434/v1 --model qwen3 TASK")
 	case err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https":
 		return errors.New("--base-url is not an http or https URL")
 	case c.MaxTurns < 1:

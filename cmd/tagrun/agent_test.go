@@ -153,9 +153,8 @@ func runAgent(t *testing.T, dir string, replies []any, args ...string) []string 
 	t.Helper()
 	e := &endpoint{replies: replies}
 	server := httptest.NewServer(e)
-	agent := exec.Command(
-		"tagrun",
-		append([]string{"agent", "--yes", "--model", "m", "--base-url", server.URL + "/v1/?key=a"}, args...)...)
+	common := []string{"agent", "--yes", "--model", "m", "--base-url", server.URL + "/v1/?key=a"}
+	agent := exec.Command("tagrun", append(common, args...)...)
 	agent.Dir, agent.Env = dir, append(os.Environ(), "OPENAI_API_KEY="+testKey)
 	out, err := agent.CombinedOutput()
 	if server.Close(); err != nil || !strings.HasPrefix(e.bodies[0], "/v1/chat/completions?key=a{") {
@@ -181,20 +180,14 @@ func TestAgentStaysWithinItsContext(t *testing.T) {
 				!strings.Contains(request, fmt.Sprint(i+1, "100")) {
 				t.Fatalf("%s: request %d has %d bytes: %s", dialect, i+2, len(request), request)
 			}
-			if before := regexp.MustCompile(`\}\],"(tools|stream)`).Split(requests[i], 2)[0]; !strings.HasPrefix(
-				request,
-				before,
-			) {
+			before := regexp.MustCompile(`\}\],"(tools|stream)`).Split(requests[i], 2)[0]
+			if !strings.HasPrefix(request, before) {
 				rewritten++
 			}
 		}
 		if rewritten == 0 || rewritten > 10 || len(requests[41]) >= len(requests[40]) {
-			t.Errorf(
-				"%s: the history was rewritten %d times; after the rejection it has %d bytes",
-				dialect,
-				rewritten,
-				len(requests[41]),
-			)
+			t.Errorf("%s: the history was rewritten %d times; after the rejection it has %d bytes",
+				dialect, rewritten, len(requests[41]))
 		}
 	}
 }
@@ -209,18 +202,14 @@ func TestAgentResumes(t *testing.T) {
 		runAgent(t, dir, []any{reply("ok")}, "--resume", "1.xml", "--record", "2.xml", "SECOND")
 		request := runAgent(t, dir, []any{reply("ok")}, "--resume", "2.xml", "THIRD")[0]
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
-		if whole := regexp.MustCompile(`FIRST.*echo ran.*OUTPUT1.*ANSWER.*are gone.*SECOND.*THIRD`); !whole.MatchString(
-			request,
-		) ||
-			string(log) != "ran\n" {
+		whole := regexp.MustCompile(`FIRST.*echo ran.*OUTPUT1.*ANSWER.*are gone.*SECOND.*THIRD`)
+		if !whole.MatchString(request) || string(log) != "ran\n" {
 			t.Errorf("%s: the log is %q after %s", dialect, log, request)
 		}
 	}
 	old, _ := filepath.Abs("../../testdata/recordings/v1.xml")
-	if request := runAgent(t, t.TempDir(), []any{reply("ok")}, "--resume", old, "MORE")[0]; !strings.Contains(
-		request,
-		"run_1",
-	) {
+	resumed := runAgent(t, t.TempDir(), []any{reply("ok")}, "--resume", old, "MORE")
+	if request := resumed[0]; !strings.Contains(request, "run_1") {
 		t.Error(request)
 	}
 }

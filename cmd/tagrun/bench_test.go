@@ -112,10 +112,8 @@ func BenchmarkUntilVersusGrep(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			flood := "{ " + flood + "; echo; echo END$((1)); }"
 			versus(b, func() { mustRun(b, "", "bash", "-c", flood+" | grep -c 'END[0-9]'") }, func() {
-				if _, out := mustRun(b, `<execute_command until="END\d">`+flood+"</execute_command>", "tagrun", "run"); strings.Contains(
-					out,
-					"no line has",
-				) {
+				_, out := mustRun(b, `<execute_command until="END\d">`+flood+"</execute_command>", "tagrun", "run")
+				if strings.Contains(out, "no line has") {
 					b.Fatal(out)
 				}
 			})
@@ -134,20 +132,16 @@ func BenchmarkServeVersusLibrary(b *testing.B) {
 func BenchmarkKeptVersusOneShot(b *testing.B) {
 	dir := filepath.Join(b.TempDir(), "s")
 	defer mustRun(b, "", "tagrun", "stop", "--session", dir)
-	versus(
-		b,
+	versus(b,
 		func() { mustRun(b, callTrue, "tagrun", "run") },
-		func() { mustRun(b, callTrue, "tagrun", "run", "--session", dir) },
-	)
+		func() { mustRun(b, callTrue, "tagrun", "run", "--session", dir) })
 }
 
 func BenchmarkRecordingVersusNone(b *testing.B) {
 	thousand, path := strings.Repeat(callTrue, 1000), filepath.Join(b.TempDir(), "r.xml")
-	versus(
-		b,
+	versus(b,
 		func() { mustRun(b, thousand, "tagrun", "run") },
-		func() { mustRun(b, thousand, "tagrun", "run", "--record", path, "--overwrite") },
-	)
+		func() { mustRun(b, thousand, "tagrun", "run", "--record", path, "--overwrite") })
 }
 
 // BenchmarkReplayVersusBash runs one case at a time, as its baseline does.

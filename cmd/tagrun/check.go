@@ -44,11 +44,8 @@ func (c checkCommand) Run(f *flags) error {
 		_, err := fmt.Printf("allowed\neffect: %s\n", verdict.Effect)
 		return err
 	}
-	fmt.Println(
-		cards.Literal(
-			fmt.Sprintf("refused: %s: %s. %s\neffect: %s", verdict.Rule, verdict.Reason, verdict.Advice, verdict.Effect),
-		),
-	)
+	refusal := fmt.Sprintf("refused: %s: %s. %s", verdict.Rule, verdict.Reason, verdict.Advice)
+	fmt.Printf("%s\neffect: %s\n", cards.Literal(refusal), verdict.Effect)
 	return exitStatus(1)
 }
 

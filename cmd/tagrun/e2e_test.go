@@ -41,11 +41,8 @@ func TestUseCases(t *testing.T) {
 			run.say("%s", strings.ReplaceAll(string(transcript), "5173", port))
 			for _, pattern := range c.results {
 				result := run.await(protocol.ResultEvent)
-				if got := string(result.Status) + " " + result.Text; !regexp.MustCompile(
-					"(?s)" + strings.ReplaceAll(pattern, "PORT", port),
-				).MatchString(
-					got,
-				) {
+				expected := regexp.MustCompile("(?s)" + strings.ReplaceAll(pattern, "PORT", port))
+				if got := string(result.Status) + " " + result.Text; !expected.MatchString(got) {
 					t.Fatalf("want %q, got %s", pattern, got)
 				}
 			}

@@ -91,9 +91,8 @@ func (f *flags) config() transcript.Config {
 		Window: time.Duration(f.Window), BackgroundWindow: time.Duration(f.BackgroundWindow), WaitLimit: f.waitLimit,
 		Policy: f.policy(), Sandbox: f.Sandbox, Writable: f.Writable, NoRedact: f.NoRedact, Stable: f.Stable,
 		Dialect: f.Dialect, OnlyDialect: f.OnlyDialect, Fenced: f.Fenced, StartsInThink: f.StartsInThink,
-		Tools: f.extraTools(
-			f.Dir,
-		), FailFast: f.FailFast, KeepState: f.KeepState, Offered: f.Tools, PreviewBytes: f.PreviewBytes,
+		Tools: f.extraTools(f.Dir), Offered: f.Tools,
+		FailFast: f.FailFast, KeepState: f.KeepState, PreviewBytes: f.PreviewBytes,
 		Refuse: f.Refuse, Allow: f.Allow, Isolate: f.Isolate, Hide: f.Hide, AllowHosts: f.AllowHost,
 	}
 	if !f.Approve { // which asks about everything

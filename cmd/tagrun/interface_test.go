@@ -40,11 +40,8 @@ func compareListing(t *testing.T, name string, lines []string) {
 	}
 	want, _ := os.ReadFile(path)
 	if diff := cmp.Diff(string(want), got); diff != "" {
-		t.Errorf(
-			"%s is out of date (-listed +actual). Removing or changing a line breaks users; for additions, run make update.\n%s",
-			name,
-			diff,
-		)
+		t.Errorf("%s is out of date (-listed +actual). Removing or changing a line breaks users; "+
+			"for additions, run make update.\n%s", name, diff)
 	}
 }
 
@@ -54,11 +51,8 @@ func TestExportedAPIIsAsListed(t *testing.T) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		exports[path] = file
 	}
-	compiled := importer.ForCompiler(
-		token.NewFileSet(),
-		"gc",
-		func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) },
-	)
+	openExports := func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) }
+	compiled := importer.ForCompiler(token.NewFileSet(), "gc", openExports)
 	var lines []string
 	for path := range exports {
 		if strings.HasPrefix(path, module) && !strings.Contains(path, "/internal/") && !strings.Contains(path, "/cmd/") {
@@ -102,12 +96,8 @@ func describeObject(object types.Object) (lines []string) {
 		line = "type " + object.Name() + " struct"
 		for i := range fields.NumFields() {
 			if field := fields.Field(i); field.Exported() {
-				lines = append(
-					lines,
-					strings.TrimSpace(
-						fmt.Sprintf("%s, %s %s %s", line, field.Name(), types.TypeString(field.Type(), short), fields.Tag(i)),
-					),
-				)
+				described := fmt.Sprintf("%s, %s %s %s", line, field.Name(), types.TypeString(field.Type(), short), fields.Tag(i))
+				lines = append(lines, strings.TrimSpace(described))
 			}
 		}
 	}
@@ -128,10 +118,8 @@ func TestFlagsAreAsListed(t *testing.T) {
 		}
 		lines = append(lines, strings.TrimSuffix(strings.TrimSpace("tagrun "+strings.TrimSpace(node.Summary())), " [flags]"))
 		for _, flag := range node.Flags {
-			lines = append(
-				lines,
-				fmt.Sprintf("%s --%s default=%q enum=%q env=%v", node.FullPath(), flag.Name, flag.Default, flag.Enum, flag.Envs),
-			)
+			lines = append(lines, fmt.Sprintf("%s --%s default=%q enum=%q env=%v",
+				node.FullPath(), flag.Name, flag.Default, flag.Enum, flag.Envs))
 		}
 		if !regexp.MustCompile(`(?s)Examples?\b.*tagrun`).MatchString(node.Help + node.Detail) {
 			t.Errorf("the help of %s has no example", node.Name)
@@ -154,12 +142,8 @@ func TestREADME(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile(
-		"(?s)```sh example\n(.*?)```.*?```\\w*\n(.*?)```",
-	).FindAllStringSubmatch(
-		string(readme),
-		-1,
-	)
+	exampleAndOutput := regexp.MustCompile("(?s)```sh example\n(.*?)```.*?```\\w*\n(.*?)```")
+	examples := exampleAndOutput.FindAllStringSubmatch(string(readme), -1)
 	if len(examples) < 3 {
 		t.Fatalf("found %d examples", len(examples))
 	}

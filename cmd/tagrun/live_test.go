@@ -86,15 +86,8 @@ func TestLiveModel(t *testing.T) {
 				solved++
 			}
 		}
-		t.Logf(
-			"%s: %d of %d tasks solved; %d replies, %d calls answered, %d lost",
-			dialect,
-			solved,
-			len(liveTasks),
-			replies,
-			calls,
-			lost,
-		)
+		t.Logf("%s: %d of %d tasks solved; %d replies, %d calls answered, %d lost",
+			dialect, solved, len(liveTasks), replies, calls, lost)
 	}
 }
 

@@ -59,9 +59,8 @@ func (p *callPrinter) Write(text []byte) (int, error) {
 
 func (p *callPrinter) Call(call protocol.Call) error {
 	if resolved, err := p.syntax.Resolve(call); err != nil {
-		p.print(
-			protocol.Token{Kind: protocol.InvalidToken, Call: &call, Text: fmt.Sprintf("%s is invalid: %v", call.Tool, err)},
-		)
+		message := fmt.Sprintf("%s is invalid: %v", call.Tool, err)
+		p.print(protocol.Token{Kind: protocol.InvalidToken, Call: &call, Text: message})
 	} else if resolved.Tool != "" {
 		p.print(protocol.Token{Kind: protocol.CallToken, Call: &resolved})
 	}

@@ -44,14 +44,9 @@ func openToResume(path string, f *flags) (*record.Recording, error) {
 		warn("commands stay confined, as in the recording")
 		f.Isolate, f.Sandbox = f.Isolate || then.Isolate, f.Sandbox || then.Sandbox
 	}
-	f.Deny, f.Hide, f.Refuse = append(
-		f.Deny,
-		then.Policy.Deny...), append(
-		f.Hide,
-		then.Hide...), cmp.Or(
-		f.Refuse,
-		then.Refuse,
-	)
+	f.Deny = append(f.Deny, then.Policy.Deny...)
+	f.Hide = append(f.Hide, then.Hide...)
+	f.Refuse = cmp.Or(f.Refuse, then.Refuse)
 	return recording, nil
 }
 

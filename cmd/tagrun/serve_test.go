@@ -36,15 +36,13 @@ func TestServeSurvivesBadRequests(t *testing.T) {
 
 func TestServeCancelKillsOnlyThisTurn(t *testing.T) {
 	c, server, current := startChild(t, "serve"), newTether(t), newTether(t)
-	c.say(
-		`{"op":"feed","text":"<execute_command until='up'>echo up; exec sleep 600</execute_command>"}` + "\n" + `{"op":"end_turn"}`,
-	)
+	c.say(`{"op":"feed","text":"<execute_command until='up'>echo up; exec sleep 600</execute_command>"}`)
+	c.say(`{"op":"end_turn"}`)
 	c.await(protocol.TurnEndEvent)
 	c.say(`{"op":"feed","text":"<execute_command until='up'>echo up; %s</execute_command>"}`, server.command())
 	c.say(
 		`{"op":"feed","text":"<execute_command>%s</execute_command><list_recent_commands/>"}`+"\n"+`{"op":"end_turn"}`,
-		current.command(),
-	)
+		current.command())
 	server.awaitStart()
 	current.awaitStart()
 	c.say(`{"op":"cancel"}`)
@@ -99,11 +97,8 @@ func TestMCP(t *testing.T) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { announce() },
 	})
-	session, err := client.Connect(
-		t.Context(),
-		&mcp.CommandTransport{Command: exec.Command("tagrun", "mcp", "--dir", t.TempDir(), "--deny", "touch")},
-		nil,
-	)
+	server := exec.Command("tagrun", "mcp", "--dir", t.TempDir(), "--deny", "touch")
+	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -172,12 +167,8 @@ func TestServeHostsATool(t *testing.T) {
 	c.awaitResult(protocol.Invalid)
 	c.say(`{"op":"call","tool":"stock","arguments":{"item":"tea"},"call_id":"c1"}`)
 	request := c.await(protocol.RequestEvent)
-	c.say(
-		`{"op":"answer","id":%d,"status":"failed","text":"%s %s"}`,
-		request.ID,
-		request.Attrs["item"],
-		strings.Repeat(trialSecret, 9999),
-	)
+	c.say(`{"op":"answer","id":%d,"status":"failed","text":"%s %s"}`,
+		request.ID, request.Attrs["item"], strings.Repeat(trialSecret, 9999))
 	if e := c.awaitResult(protocol.Failed); e.CallID != "c1" || len(e.Text) > 64<<10 ||
 		!strings.HasPrefix(e.Text, "tea [redacted") {
 		t.Errorf("call %q has %d bytes: %.80s", e.CallID, len(e.Text), e.Text)

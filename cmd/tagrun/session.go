@@ -28,11 +28,8 @@ func runInKeptSession(ctx context.Context, f *flags, source io.Reader) error {
 	if err := convert(f, &own); err != nil {
 		return err
 	}
-	client, err := kept.Connect(
-		ctx,
-		f.Session,
-		func(orphaned kept.Flags) kept.Flags { return inherit(own, orphaned, f.given) },
-	)
+	startingFlags := func(orphaned kept.Flags) kept.Flags { return inherit(own, orphaned, f.given) }
+	client, err := kept.Connect(ctx, f.Session, startingFlags)
 	if err != nil {
 		return err
 	}
@@ -124,13 +121,8 @@ func openHost(ctx context.Context, f *flags) (serve func() error, err error) {
 		return nil, err
 	}
 	return func() error {
-		return host.Serve(
-			ctx,
-			session,
-			sessionFlags,
-			time.Duration(f.IdleTimeout),
-			func() error { return out.close(session.Close()) },
-		)
+		closeSession := func() error { return out.close(session.Close()) }
+		return host.Serve(ctx, session, sessionFlags, time.Duration(f.IdleTimeout), closeSession)
 	}, nil
 }
 

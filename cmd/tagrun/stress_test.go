@@ -20,9 +20,8 @@ import (
 // turnIn runs one turn of a kept session, and returns its exit status and stderr.
 func turnIn(dir, script string, flags ...string) (int, string) {
 	var stderr strings.Builder
-	command := exec.Command(
-		"tagrun",
-		append([]string{"run", "--strict", "--session", dir, "--dir", filepath.Dir(dir)}, flags...)...)
+	common := []string{"run", "--strict", "--session", dir, "--dir", filepath.Dir(dir)}
+	command := exec.Command("tagrun", append(common, flags...)...)
 	command.Stdin, command.Stderr = strings.NewReader("<execute_command>"+script+"</execute_command>"), &stderr
 	return exitCode(command.Run()), stderr.String()
 }
@@ -148,9 +147,8 @@ func TestCommandThatEndsWhileTagrunIsStopped(t *testing.T) {
 
 func TestOverlappingCallsReplay(t *testing.T) {
 	c := startChild(t, "mcp", "--record", "r.xml")
-	c.say(
-		`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","clientInfo":{"name":"t"}}}`,
-	)
+	c.say(`{"jsonrpc":"2.0","id":0,"method":"initialize",` +
+		`"params":{"protocolVersion":"2025-06-18","clientInfo":{"name":"t"}}}`)
 	c.events.ReadString('\n')
 	c.say(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	const call = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":{"progressToken":1}}}`

@@ -82,12 +82,8 @@ func TestCardsAreLiveAndPassNoEscapeSequence(t *testing.T) {
 }
 
 func TestCountdownFollowsAResize(t *testing.T) {
-	s := startOnScreen(
-		t,
-		80,
-		"A=",
-		`<execute_command>if</execute_command><wait_until duration="600" reason="`+strings.Repeat("tea ", 15)+`"/>`,
-	)
+	s := startOnScreen(t, 80, "A=",
+		`<execute_command>if</execute_command><wait_until duration="600" reason="`+strings.Repeat("tea ", 15)+`"/>`)
 	if shown := s.await("s left"); !colour.MatchString(shown) || !strings.Contains(shown, "REFUSED") ||
 		!strings.Contains(shown, "tea") {
 		t.Errorf("the terminal got %q", shown)
@@ -114,13 +110,8 @@ func TestFloodDoesNotFloodTheTerminal(t *testing.T) {
 }
 
 func TestApprovalOnTheTerminal(t *testing.T) {
-	s := startOnScreen(
-		t,
-		80,
-		"A=",
-		"<execute_command>touch yes #\x1b[2K</execute_command><execute_command>touch no</execute_command>",
-		"--approve",
-	)
+	s := startOnScreen(t, 80, "A=",
+		"<execute_command>touch yes #\x1b[2K</execute_command><execute_command>touch no</execute_command>", "--approve")
 	if question := s.await("Allow?"); !strings.Contains(question, `touch yes #\x1b[2K`) {
 		t.Errorf("the question hides something: %q", question)
 	}

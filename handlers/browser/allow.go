@@ -25,10 +25,9 @@ func (hosts allowList) allows(address string) bool {
 		return true
 	}
 	return name != "" &&
-		slices.ContainsFunc(
-			hosts,
-			func(host string) bool { return strings.EqualFold(host, name) || strings.EqualFold(host, u.Host) },
-		)
+		slices.ContainsFunc(hosts, func(host string) bool {
+			return strings.EqualFold(host, name) || strings.EqualFold(host, u.Host)
+		})
 }
 
 // resolverRules close the roads that request interception does not see, such

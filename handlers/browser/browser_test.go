@@ -97,14 +97,8 @@ func TestUsingAPage(t *testing.T) {
 		t.Errorf("the screenshot is %+v, error %v", size, err)
 	}
 	f.expect("click coordinate=50,50", protocol.OK, "clicked", "log: count 1")
-	f.expect(
-		"click selector=#noisy",
-		protocol.OK,
-		"alert, dismissed: hey",
-		"confirmed false",
-		"/absent: HTTP 404",
-		"Error: boom",
-	)
+	f.expect("click selector=#noisy", protocol.OK, "alert, dismissed: hey", "confirmed false", "/absent: HTTP 404",
+		"Error: boom")
 	f.expect("click selector=#mail", protocol.Refused, "mailto:")
 	f.expect("type selector=input text='hé 世 ąčЁЄ🙂'", protocol.OK, "typed hé 世 ąčЁЄ🙂")
 	f.expect("click selector=#absent", protocol.Failed, "matches no element")
@@ -199,9 +193,8 @@ func TestErrorsFromBeforeAReloadAreNotNew(t *testing.T) {
 
 func TestBrowserReachesAnIsolatedServer(t *testing.T) {
 	f := open(t, Config{})
-	session, err := transcript.NewSession(
-		transcript.Config{Dir: t.TempDir(), Isolate: true, Tools: []handlers.Tool{New(f.tool.config)}},
-	)
+	config := transcript.Config{Dir: t.TempDir(), Isolate: true, Tools: []handlers.Tool{New(f.tool.config)}}
+	session, err := transcript.NewSession(config)
 	if _, noPython := exec.LookPath("python3"); err != nil || noPython != nil {
 		t.Skip(err, noPython)
 	}

@@ -46,10 +46,8 @@ func (l *list) add(format string, args ...any) {
 		l.more++
 		return
 	}
-	l.entries = append(
-		l.entries,
-		fmt.Sprintf("%.*s", maxEntry, strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")),
-	)
+	oneLine := strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")
+	l.entries = append(l.entries, fmt.Sprintf("%.*s", maxEntry, oneLine))
 }
 
 // news is what happened since the last result.

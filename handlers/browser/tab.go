@@ -80,11 +80,8 @@ func (t *tab) prepare() error {
 	if _, err := chromedp.CallBrowser(t.ctx, fetch.Enable, fetch.EnableParams{}); err != nil {
 		return err
 	}
-	_, err := chromedp.CallBrowser(
-		t.ctx,
-		cdpbrowser.SetDownloadBehavior,
-		cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny},
-	)
+	_, err := chromedp.CallBrowser(t.ctx, cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny})
 	return err
 }
 
@@ -101,11 +98,8 @@ func (t *tab) onBrowserEvent(event any) {
 	}
 	t.journal.blocked(paused)
 	// An aborted navigation leaves the current page in place.
-	go chromedp.CallBrowser(
-		t.ctx,
-		fetch.FailRequest,
-		fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted},
-	)
+	go chromedp.CallBrowser(t.ctx, fetch.FailRequest,
+		fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
 }
 
 func (t *tab) onPageEvent(event any) {

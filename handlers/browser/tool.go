@@ -38,12 +38,9 @@ func New(config Config) handlers.Tool {
 func (t *tool) declaration() handlers.Tool {
 	return handlers.Tool{
 		Name: "browser_action",
-		Doc: fmt.Sprintf(
-			"Uses a page on localhost in a headless browser of %d by %d pixels. Start with launch; look shows it again. "+
-				"Each result gives the visible text, console messages, errors and a screenshot.",
-			width,
-			height,
-		),
+		Doc: fmt.Sprintf("Uses a page on localhost in a headless browser of %d by %d pixels. "+
+			"Start with launch; look shows it again. "+
+			"Each result gives the visible text, console messages, errors and a screenshot.", width, height),
 		Params: []handlers.Param{
 			{
 				Name:     "action",

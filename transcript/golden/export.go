@@ -48,10 +48,8 @@ func Export(recording *record.Recording, name string, overwrite bool) (notes []s
 		}
 	}
 	if seed := recording.Seed; seed == nil {
-		e.note(
-			"the recording does not tell what the workspace began with; put any files that its calls need in %s.files/",
-			name,
-		)
+		e.note("the recording does not tell what the workspace began with; "+
+			"put any files that its calls need in %s.files/", name)
 	} else if len(seed) > 0 {
 		e.note("the workspace did not begin empty; put what the calls need in %s.files/, as it was then. It held: %s",
 			name, strings.Join(seed, ", "))
@@ -214,10 +212,8 @@ func (e *export) flags() string {
 	if e.mentionsDir(e.transcript.String()) {
 		lines = append(lines, "--was-in "+quote(e.recording.Config.Dir))
 	}
-	if slices.ContainsFunc(
-		slices.Concat(e.turns...),
-		func(step record.Step) bool { return step.Call.Tool == browserTool },
-	) {
+	usesBrowser := func(step record.Step) bool { return step.Call.Tool == browserTool }
+	if slices.ContainsFunc(slices.Concat(e.turns...), usesBrowser) {
 		lines = append(lines, "--browser")
 		e.note("the case uses the browser, so replay it with --browser")
 	}

@@ -143,11 +143,8 @@ func (o Options) replay(ctx context.Context, path string) Outcome {
 		return outcome
 	}
 	if loosened := tighten(&o.Config, given); loosened != nil {
-		outcome.Warning = fmt.Sprintf(
-			"%s: %s would loosen the caller's policy, and is left out",
-			path,
-			strings.Join(loosened, ", "),
-		)
+		outcome.Warning = fmt.Sprintf("%s: %s would loosen the caller's policy, and is left out",
+			path, strings.Join(loosened, ", "))
 	}
 	if recording == nil {
 		outcome.Err = o.replayTranscript(ctx, path)

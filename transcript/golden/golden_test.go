@@ -24,16 +24,12 @@ func TestDocumentedBehaviour(t *testing.T) {
 
 // Replay, unlike Test, never rewrites a golden unasked.
 func TestReleasedGoldensStillPass(t *testing.T) {
-	err := golden.Replay(
-		t.Context(),
-		[]string{"../../testdata/released"},
-		golden.Options{Jobs: 4},
-		func(o golden.Outcome) {
-			if o.Err != nil {
-				t.Error(o.Err)
-			}
-		},
-	)
+	released := []string{"../../testdata/released"}
+	err := golden.Replay(t.Context(), released, golden.Options{Jobs: 4}, func(o golden.Outcome) {
+		if o.Err != nil {
+			t.Error(o.Err)
+		}
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -53,10 +53,9 @@ func startOrder(steps []record.Step) (order []int) {
 			commands = append(commands, i)
 		}
 	}
-	sorted := slices.SortedStableFunc(
-		slices.Values(commands),
-		func(a, b int) int { return runNumber(steps[a]) - runNumber(steps[b]) },
-	)
+	sorted := slices.SortedStableFunc(slices.Values(commands), func(a, b int) int {
+		return runNumber(steps[a]) - runNumber(steps[b])
+	})
 	for n, place := range commands {
 		order[place] = sorted[n]
 	}

@@ -43,14 +43,8 @@ func (o Options) replayTranscript(ctx context.Context, path string) error {
 	if why == nil {
 		return nil
 	}
-	return fmt.Errorf(
-		"%s: %s differs from %s: %w (-want +got):\n%s",
-		path,
-		place,
-		goldenPath,
-		why,
-		lineDiff(goldenPath, want, got),
-	)
+	return fmt.Errorf("%s: %s differs from %s: %w (-want +got):\n%s",
+		path, place, goldenPath, why, lineDiff(goldenPath, want, got))
 }
 
 // play runs a transcript as tagrun run --stable would.

@@ -117,11 +117,8 @@ func (r *reader) readRoot() error {
 		case root.Name.Local != "recording" || version < 1:
 			return ErrNotRecording
 		case version > formatVersion:
-			return fmt.Errorf(
-				"it has format version %d, and this tagrun reads up to version %d; use a newer one",
-				version,
-				formatVersion,
-			)
+			return fmt.Errorf("it has format version %d, and this tagrun reads up to version %d; use a newer one",
+				version, formatVersion)
 		}
 		return nil
 	}
@@ -184,12 +181,8 @@ func (r *reader) addContent(element xml.StartElement, content text) {
 	case "result":
 		if at, ok := r.stepOf[intAttr(element, "id")]; ok {
 			step, detail := &r.Turns[at[0]].Steps[at[1]], r.Details[intAttr(element, "id")]
-			step.Result, detail.Took = resultOf(
-				element,
-				content,
-			), time.Duration(
-				intAttr(element, "duration_ms"),
-			)*time.Millisecond
+			step.Result = resultOf(element, content)
+			detail.Took = time.Duration(intAttr(element, "duration_ms")) * time.Millisecond
 			r.Details[step.Call.ID] = detail
 			r.open = slices.DeleteFunc(r.open, func(id int) bool { return id == step.Call.ID })
 		}

@@ -27,12 +27,12 @@ func recordTurns(t testing.TB, config handlers.Config, texts ...string) string {
 	}
 	for i, text := range texts {
 		w.Observe(protocol.Event{Kind: protocol.TextEvent, Text: text})
-		w.Observe(
-			protocol.Event{Kind: protocol.CallEvent, ID: i + 1, Tool: "t", Attrs: map[string]string{"a": text}, Body: text},
-		)
-		w.Observe(
-			protocol.Event{Kind: protocol.ResultEvent, ID: i + 1, Tool: "t", Status: protocol.OK, ExitCode: new(0), Text: text},
-		)
+		w.Observe(protocol.Event{
+			Kind: protocol.CallEvent, ID: i + 1, Tool: "t", Attrs: map[string]string{"a": text}, Body: text,
+		})
+		w.Observe(protocol.Event{
+			Kind: protocol.ResultEvent, ID: i + 1, Tool: "t", Status: protocol.OK, ExitCode: new(0), Text: text,
+		})
 		w.Observe(protocol.Event{Kind: protocol.TurnEndEvent})
 	}
 	if err := w.Close(); err != nil {

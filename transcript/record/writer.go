@@ -97,20 +97,8 @@ func (w *Writer) Observe(e protocol.Event) error {
 		w.entry = append(w.entry, "</call>\n"...)
 	case protocol.ProblemEvent:
 		w.enterTurn(now)
-		w.line(
-			e.Message,
-			"problem",
-			"id",
-			strconv.Itoa(e.ID),
-			"tool",
-			e.Tool,
-			"call_id",
-			e.CallID,
-			"line",
-			strconv.Itoa(e.Line),
-			"time",
-			stamp(now),
-		)
+		w.line(e.Message, "problem", "id", strconv.Itoa(e.ID), "tool", e.Tool, "call_id", e.CallID,
+			"line", strconv.Itoa(e.Line), "time", stamp(now))
 	case protocol.ResultEvent:
 		w.enterTurn(now)
 		took := now.Sub(cmp.Or(w.started[e.ID], now)) - e.ApprovalTime
@@ -123,18 +111,8 @@ func (w *Writer) Observe(e protocol.Event) error {
 	case protocol.RequestEvent:
 		w.line("", "request", "id", strconv.Itoa(e.ID))
 	case protocol.ExitEvent:
-		w.line(
-			"",
-			"exit",
-			"run_id",
-			e.RunID,
-			"status",
-			string(e.Status),
-			"exit_code",
-			codeText(e.ExitCode),
-			"time",
-			stamp(now),
-		)
+		w.line("", "exit", "run_id", e.RunID, "status", string(e.Status),
+			"exit_code", codeText(e.ExitCode), "time", stamp(now))
 	case protocol.TurnEndEvent:
 		w.enterTurn(now)
 		w.inTurn = false

@@ -9,10 +9,8 @@ import (
 	"github.com/tagrun/tagrun/handlers/internal/lazy"
 )
 
-var errUnclearDepth = errors.New(
-	"matches only if indentation is ignored, which leaves open how deep the new lines go; " +
-		"write it with the file's own indentation",
-)
+var errUnclearDepth = errors.New("matches only if indentation is ignored, " +
+	"which leaves open how deep the new lines go; write it with the file's own indentation")
 
 // A fitter writes one change's replacement as the file would have it.
 type fitter struct {

@@ -90,7 +90,6 @@ func unfence(content string) (inner string, fenced bool, err error) {
 	case fence[0] == '~':
 		return content, false, nil // as a banner may start
 	}
-	return "", false, Unmeant(
-		"its content starts with a Markdown fence that is not simply around it; give the content alone",
-	)
+	return "", false, Unmeant("its content starts with a Markdown fence that is not simply around it; " +
+		"give the content alone")
 }

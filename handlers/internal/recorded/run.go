@@ -110,10 +110,8 @@ func readPart(header, text string, stream *view.View, scrub func(string) string)
 		return header + strings.TrimRight(ignoredNote().ReplaceAllString(text, ""), "\n"), "", nil
 	case grepHeader().MatchString(header):
 		own, rest := untilHeader(text)
-		return "matches\n" + strings.Join(
-			matchedLine().FindAllString(lastNotes().ReplaceAllString(own, ""), -1),
-			"\n",
-		), rest, nil
+		matches := matchedLine().FindAllString(lastNotes().ReplaceAllString(own, ""), -1)
+		return "matches\n" + strings.Join(matches, "\n"), rest, nil
 	}
 	sizeText, fromText := "", "0"
 	if whole := wholeHeader().FindStringSubmatch(header); whole != nil {

@@ -44,11 +44,8 @@ func Unreadable(name string, cause error) protocol.Result {
 
 // NoSuchTool is the cause of an invalid call. The advice may be empty.
 func NoSuchTool(advice string, tools []string) error {
-	return fmt.Errorf(
-		"%s The tools are %s",
-		strings.TrimSpace("there is no such tool. "+advice),
-		strings.Join(tools, ", "),
-	)
+	cause := strings.TrimSpace("there is no such tool. " + advice)
+	return fmt.Errorf("%s The tools are %s", cause, strings.Join(tools, ", "))
 }
 
 // Premature answers a call that was written for after a run that still goes on.
@@ -60,14 +57,8 @@ func Premature(tool, runID, howToWait string) protocol.Result {
 
 // AfterFailure answers a call that was written for after one that failed.
 func AfterFailure(tool string, failed protocol.Result) protocol.Result {
-	return result(
-		protocol.Skipped,
-		"%s not run: an earlier %.64s in this reply ended as %s, and this call may count on it. "+
-			"Send it again if it still applies.",
-		tool,
-		failed.Tool,
-		failed.Status,
-	)
+	return result(protocol.Skipped, "%s not run: an earlier %.64s in this reply ended as %s, "+
+		"and this call may count on it. Send it again if it still applies.", tool, failed.Tool, failed.Status)
 }
 
 // Rejected answers a call that failed its checks: refused for a [Refusal], and

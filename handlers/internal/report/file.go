@@ -52,10 +52,8 @@ var blindTo = [...]string{
 func (e Edited) Describe(show func(string) string) string {
 	var text lines
 	text.addf("Applied %d block(s) to %s.", e.Blocks, e.Name)
-	text.addIf(
-		e.Rung != edit.Exact,
-		"[a loose match, ignoring "+blindTo[e.Rung]+"; the new lines follow the file's style]",
-	)
+	text.addIf(e.Rung != edit.Exact,
+		"[a loose match, ignoring "+blindTo[e.Rung]+"; the new lines follow the file's style]")
 	text.addIf(e.Replacements > e.Blocks, fmt.Sprintf("[%d replacements]", e.Replacements))
 	text.addIf(e.InWord > 0, fmt.Sprintf("[left %d occurrence(s) inside longer words]", e.InWord))
 	text.addIf(e.Unchanged, "[the new text equals the old, so the file is as it was]")
@@ -67,12 +65,8 @@ func (e Edited) Describe(show func(string) string) string {
 // Missed answers an edit that was not applied.
 func Missed(tool, name string, miss *edit.Miss, show func(string) string) protocol.Result {
 	var text lines
-	text.addf(
-		"%s failed: %.200s: %v.",
-		tool,
-		name,
-		&edit.Miss{Block: miss.Block, Search: show(miss.Search), Cause: miss.Cause},
-	)
+	shown := &edit.Miss{Block: miss.Block, Search: show(miss.Search), Cause: miss.Cause}
+	text.addf("%s failed: %.200s: %v.", tool, name, shown)
 	text.addIf(miss.Near != nil, "The closest lines:")
 	text.addNumbered(miss.Near, show, 1800-text.Len())
 	return protocol.Result{Status: protocol.Failed, Text: text.String()}

@@ -117,10 +117,8 @@ func (w Wording) Run(status protocol.Status, run Run) protocol.Result {
 		text.addf("[follow it with wait_until or read_command_tail; end it with stop_command or kill -- -%s]",
 			w.processGroup(run.Group))
 	}
-	text.addIf(
-		run.TeachUntil,
-		`[this call waited for its whole window; with until="REGEX" it returns as soon as a line matches]`,
-	)
+	text.addIf(run.TeachUntil,
+		`[this call waited for its whole window; with until="REGEX" it returns as soon as a line matches]`)
 	text.addIf(run.URLs != nil, "Local URLs: "+strings.Join(run.URLs, " "))
 	text.addIf(run.NothingNew, "[no new output]")
 	for _, output := range run.Outputs {
@@ -150,10 +148,8 @@ func (l *lines) addSurroundings(run Run) {
 	l.addIf(run.Place.Dir != "", "[the folder is now "+run.Place.Dir+"]")
 	l.addIf(run.Place.NotKept, "[its folder and variables were not kept; the earlier ones hold]")
 	if run.Unreached != "" {
-		l.addf(
-			"[nothing listens on %s inside the isolation; for a server outside, the user can give --allow-host %[1]s]",
-			run.Unreached,
-		)
+		l.addf("[nothing listens on %s inside the isolation; "+
+			"for a server outside, the user can give --allow-host %[1]s]", run.Unreached)
 	}
 	for _, host := range run.Blocked {
 		l.addf("[%s was blocked; the user can allow it with --allow-host %s]", host, host)

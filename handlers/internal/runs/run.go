@@ -141,9 +141,7 @@ func (r *Run) awaitWindow(ctx context.Context, command Command) (*snapshot, prot
 
 // await returns when the shell exits, a line matches, the run waits for input, or the window ends.
 func (r *Run) await(
-	ctx, window context.Context,
-	until *regexp.Regexp,
-	start searchStart,
+	ctx, window context.Context, until *regexp.Regexp, start searchStart,
 ) (matched bool, activity shell.Activity) {
 	waiting, stop := context.WithCancel(window)
 	defer stop()

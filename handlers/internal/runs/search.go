@@ -47,11 +47,7 @@ func (r *Run) search(ctx context.Context, pattern *regexp.Regexp, start searchSt
 }
 
 func (r *Run) searchStream(
-	ctx context.Context,
-	stream *shell.Stream,
-	matcher *view.Matcher,
-	start searchStart,
-	found func(),
+	ctx context.Context, stream *shell.Stream, matcher *view.Matcher, start searchStart, found func(),
 ) {
 	var candidateEnd atomic.Int64 // of an unfinished line that matches if it is whole; else 0
 	newCandidate := make(chan struct{}, 1)

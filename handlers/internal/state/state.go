@@ -86,10 +86,9 @@ func (c *Carrier) Collect() *State {
 
 // Without takes back variables that one command was given, as an earlier state has them.
 func (s State) Without(given []string, earlier *State) State {
-	s.Env, s.exports = slices.DeleteFunc(
-		slices.Clone(s.Env),
-		func(entry string) bool { return slices.Contains(given, entry) },
-	), ""
+	isGiven := func(entry string) bool { return slices.Contains(given, entry) }
+	s.Env = slices.DeleteFunc(slices.Clone(s.Env), isGiven)
+	s.exports = ""
 	for _, entry := range earlier.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		isNamed := func(other string) bool { return strings.HasPrefix(other, name+"=") }

@@ -62,17 +62,8 @@ func (v *View) describeBinary(from, to int64) string {
 	to -= int64(len(closing))
 
 	first := head[len(opening):min(len(head), len(opening)+4)]
-	return v.clean(
-		start,
-		from,
-	) + fmt.Sprintf(
-		"[%d bytes of binary data, starting % x]\n",
-		to-from,
-		first,
-	) + strings.TrimLeft(
-		v.clean(to, end),
-		"\n",
-	)
+	description := fmt.Sprintf("[%d bytes of binary data, starting % x]\n", to-from, first)
+	return v.clean(start, from) + description + strings.TrimLeft(v.clean(to, end), "\n")
 }
 
 func isData(r rune) bool {

@@ -29,11 +29,9 @@ func (v *View) newSelection(from int64, budget int) *selection {
 
 // add takes a piece if it fits, and reports whether the piece is now shown.
 func (s *selection) add(p piece) bool {
-	i, _ := slices.BinarySearchFunc(
-		s.pieces,
-		p.from,
-		func(other piece, from int64) int { return cmp.Compare(other.from, from) },
-	)
+	i, _ := slices.BinarySearchFunc(s.pieces, p.from, func(other piece, from int64) int {
+		return cmp.Compare(other.from, from)
+	})
 	before, after := s.from, s.view.Size
 	if i > 0 {
 		before = s.pieces[i-1].to

@@ -154,11 +154,8 @@ func TestTextAroundBinaryDataStays(t *testing.T) {
 	for _, size := range []int{1000, 100_000} {
 		for _, last := range []string{"ok\n", "\x1b[31méchec : disque plein\x1b[0m"} {
 			v := viewOf(headers + strings.Repeat("\x00", size) + last)
-			want := fmt.Sprintf(
-				"HTTP/1.1 404 Not Found\n\n[%d bytes of binary data, starting 00 00 00 00]\n%s",
-				size,
-				Clean(last),
-			)
+			want := fmt.Sprintf("HTTP/1.1 404 Not Found\n\n[%d bytes of binary data, starting 00 00 00 00]\n%s",
+				size, Clean(last))
 			_, _, page := v.Page(0, 1<<20)
 			if preview := v.Preview(0, PreviewSize); preview != want || page != want {
 				t.Errorf("got the preview %q and the page %q, want %q", preview, page, want)
@@ -265,13 +262,11 @@ func TestLiteralsRuleOutNoMatch(t *testing.T) {
 			continue
 		}
 		line, found := pick("a ab A b B k \u212a ſ Σ \x1b[1m \x1b[G \x1b]0;a\a \b \x01 \x7f \u0086", 4), false
-		newLineFilter(
-			t.Context(),
-			pattern,
-		).each(
-			[]byte(line),
-			func(int, int, int) bool { found = true; matches++; return true },
-		)
+		newLineFilter(t.Context(), pattern).each([]byte(line), func(int, int, int) bool {
+			found = true
+			matches++
+			return true
+		})
 		if found != pattern.MatchString(Clean(line)) {
 			t.Fatalf("%s on %q: found is %v", pattern, line, found)
 		}
@@ -329,11 +324,9 @@ func TestMatcherTellsWholeLinesFromHalves(t *testing.T) {
 }
 
 func TestLocalURLs(t *testing.T) {
-	got := viewOf(
-		"http://localhost:\x1b[1m5173\x1b[22m/ https://example.invalid (http://[::1]:80/a).\nhttp://localhost:5173/\n",
-	).AppendLocalURLs(
-		nil,
-	)
+	output := "http://localhost:\x1b[1m5173\x1b[22m/ https://example.invalid (http://[::1]:80/a).\n" +
+		"http://localhost:5173/\n"
+	got := viewOf(output).AppendLocalURLs(nil)
 	if fmt.Sprint(got) != "[http://localhost:5173/ http://[::1]:80/a]" {
 		t.Errorf("got %q", got)
 	}

@@ -67,7 +67,6 @@ func withFile(root *os.Root, name string, use func(File) error) error {
 	if !info.Mode().IsRegular() {
 		return errNotRegular
 	}
-	return use(
-		File{Name: name, Exists: true, Content: io.NewSectionReader(opened, 0, info.Size()), opened: opened, info: info},
-	)
+	content := io.NewSectionReader(opened, 0, info.Size())
+	return use(File{Name: name, Exists: true, Content: content, opened: opened, info: info})
 }

@@ -62,9 +62,8 @@ func (w *Workspace) mayWrite(file File) error {
 	if w.confined && (gitControl().MatchString(file.Name) || slices.ContainsFunc(w.readOnly, func(path string) bool {
 		return strings.HasPrefix(filepath.Join(w.dir, file.Name)+"/", path+"/")
 	})) {
-		return report.Refusal(
-			fmt.Sprintf("%.200s is read-only in this session, since git would run what it says.", file.Name),
-		)
+		const why = "%.200s is read-only in this session, since git would run what it says."
+		return report.Refusal(fmt.Sprintf(why, file.Name))
 	}
 	if !file.Exists {
 		return nil

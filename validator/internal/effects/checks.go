@@ -100,9 +100,8 @@ var plainSedCommand = sync.OnceValue(func() *regexp.Regexp {
 	address := `(?:\d+(?:~\d+)?|\$|[+~]\d+|/` + until("/") + `I?)`
 	commands := `[pdqQnNlPDhHgGxz=]\d*\s*(?:[;}\n]|$)|[{};]`
 	for _, delimiter := range []string{"/", `\|`, "#", ",", "@", "_", "!"} {
-		commands += `|[sy]` + delimiter + until(
-			delimiter,
-		) + `(?:\\.|[^\\\n` + delimiter + `])*` + delimiter + `[gpiImM\d]*\s*(?:[;}\n]|$)`
+		replacement := `(?:\\.|[^\\\n` + delimiter + `])*` + delimiter
+		commands += `|[sy]` + delimiter + until(delimiter) + replacement + `[gpiImM\d]*\s*(?:[;}\n]|$)`
 	}
 	return regexp.MustCompile(`^\s*(?:` + address + `(?:\s*,\s*` + address + `)?)?\s*!?\s*(?:` + commands + `)\s*`)
 })

@@ -34,10 +34,10 @@ func (j *Judge) Discards(step trace.Step) bool {
 		return deletes && !has(options, dryRun) && last > 0 &&
 			(isPrecious(operands[last]) || strings.Contains(operands[last], ":"))
 	case "dd":
-		return slices.ContainsFunc(
-			operands,
-			func(arg string) bool { return strings.HasPrefix(arg, "of=") && isPrecious(arg[3:]) },
-		)
+		return slices.ContainsFunc(operands, func(arg string) bool {
+			file, isOutput := strings.CutPrefix(arg, "of=")
+			return isOutput && isPrecious(file)
+		})
 	case "cp":
 		return last == 1 && operands[0] == "/dev/null" && isPrecious(operands[1])
 	case "mv":

@@ -174,10 +174,8 @@ func holdsHeredoc(stmts []*syntax.Stmt) bool {
 	for pending := slices.Clone(stmts); len(pending) > 0; {
 		stmt := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if slices.ContainsFunc(
-			stmt.Redirs,
-			func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc },
-		) {
+		isHeredoc := func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc }
+		if slices.ContainsFunc(stmt.Redirs, isHeredoc) {
 			return true
 		}
 		syntax.Walk(stmt, func(node syntax.Node) bool {

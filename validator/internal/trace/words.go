@@ -60,10 +60,7 @@ func (w *walker) document(word *syntax.Word, sh *shell) string {
 }
 
 func (w *walker) expandWith(
-	how func(*expand.Config, *syntax.Word) (string, error),
-	word *syntax.Word,
-	sh *shell,
-	stdin string,
+	how func(*expand.Config, *syntax.Word) (string, error), word *syntax.Word, sh *shell, stdin string,
 ) string {
 	e := expansion{walker: w, sh: sh, stdin: stdin}
 	settled := &syntax.Word{Parts: e.settle(word.Parts)}

@@ -65,16 +65,8 @@ func (c *card) progress(paint painter, columns int) string {
 	cells := max(min(barWidth, columns-16), 1)
 	done := min(cells, int(float64(cells)*float64(elapsed)/float64(limit)))
 	left := max(limit-elapsed+time.Second-1, 0) / time.Second
-	return paint.dim(
-		"╰ ",
-	) + paint.busy(
-		strings.Repeat("█", done),
-	) + paint.dim(
-		strings.Repeat("░", cells-done),
-	) + fmt.Sprintf(
-		" %ds left",
-		left,
-	)
+	bar := paint.busy(strings.Repeat("█", done)) + paint.dim(strings.Repeat("░", cells-done))
+	return fmt.Sprintf("%s%s %ds left", paint.dim("╰ "), bar, left)
 }
 
 // verdict is the end of a finished card.

@@ -45,11 +45,8 @@ func checkFolder(dir string) error {
 	if again, err := os.Stat(dir); err == nil && again.Mode().Perm()&0o077 == 0 {
 		return nil // another first caller was faster
 	}
-	return fmt.Errorf(
-		"the session folder %s is open to others (mode %04o); use a new folder, or chmod 700 it",
-		dir,
-		info.Mode().Perm(),
-	)
+	return fmt.Errorf("the session folder %s is open to others (mode %04o); use a new folder, or chmod 700 it",
+		dir, info.Mode().Perm())
 }
 
 // within works in a folder, because a socket's path has room for about 100 bytes.
@@ -76,10 +73,8 @@ func queueUp(ctx context.Context, dir string) (place *os.File, hadSession bool, 
 	place, err = os.OpenFile(filepath.Join(dir, queueName), os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	for ; err == nil; err = ctx.Err() {
 		_, absent := os.Stat(filepath.Join(dir, flagsName))
-		if hadSession = hadSession || absent == nil; syscall.Flock(
-			int(place.Fd()),
-			syscall.LOCK_EX|syscall.LOCK_NB,
-		) != syscall.EWOULDBLOCK {
+		hadSession = hadSession || absent == nil
+		if syscall.Flock(int(place.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK {
 			return place, hadSession, nil
 		}
 		time.Sleep(queueInterval)

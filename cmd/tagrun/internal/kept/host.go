@@ -108,11 +108,7 @@ func (h *Host) watchFolder(ctx context.Context, end context.CancelCauseFunc) {
 // Serve takes clients until one says stop, the context ends, or the session has
 // had no client and no live run for idleTime. It then calls closeSession.
 func (h *Host) Serve(
-	ctx context.Context,
-	session *transcript.Session,
-	flags Flags,
-	idleTime time.Duration,
-	closeSession func() error,
+	ctx context.Context, session *transcript.Session, flags Flags, idleTime time.Duration, closeSession func() error,
 ) error {
 	ctx, end := context.WithCancelCause(ctx)
 	stop := func() { end(nil) }
@@ -182,11 +178,7 @@ func (h *Host) count(change int) {
 }
 
 func (h *Host) serveClient(
-	ctx context.Context,
-	session *transcript.Session,
-	reader io.Reader,
-	writer *json.Encoder,
-	flags Flags,
+	ctx context.Context, session *transcript.Session, reader io.Reader, writer *json.Encoder, flags Flags,
 ) {
 	h.floor.Lock()
 	defer h.floor.Unlock()

@@ -30,11 +30,8 @@ type welcome struct {
 func (session Flags) Admit(given Flags) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if string(given[name]) != string(session[name]) {
-			return fmt.Errorf(
-				"--%s conflicts with the kept session, which has %s; leave the flag out, or end the session with tagrun stop",
-				name,
-				session[name],
-			)
+			return fmt.Errorf("--%s conflicts with the kept session, which has %s; "+
+				"leave the flag out, or end the session with tagrun stop", name, session[name])
 		}
 	}
 	return nil

@@ -42,13 +42,8 @@ func Bash(app *kong.Application) string {
 		for _, positional := range command.Positional {
 			operands += choices(positional)
 		}
-		fmt.Fprintf(
-			&ofCommand,
-			"\t\t%s) flags+=' %s' words='%s'; break ;;\n",
-			command.Name,
-			flagWords(command.Flags),
-			operands,
-		)
+		fmt.Fprintf(&ofCommand, "\t\t%s) flags+=' %s' words='%s'; break ;;\n",
+			command.Name, flagWords(command.Flags), operands)
 	}
 	for _, flag := range app.Flags {
 		if flag.Enum != "" {
@@ -91,27 +86,15 @@ func Fish(app *kong.Application) string {
 				value = " -r"
 			}
 			for _, spelling := range spellings(flag) {
-				fmt.Fprintf(
-					&script,
-					"complete -c %s%s -l %s%s -d '%s'\n",
-					app.Name,
-					condition,
-					spelling[2:],
-					value,
-					fishQuotes.Replace(flag.Help),
-				)
+				fmt.Fprintf(&script, "complete -c %s%s -l %s%s -d '%s'\n",
+					app.Name, condition, spelling[2:], value, fishQuotes.Replace(flag.Help))
 			}
 		}
 	}
 	addFlags("", app.Flags)
 	for _, command := range commandsOf(app) {
-		fmt.Fprintf(
-			&script,
-			"complete -c %s -n __fish_use_subcommand -f -a %s -d '%s'\n",
-			app.Name,
-			command.Name,
-			fishQuotes.Replace(command.Help),
-		)
+		fmt.Fprintf(&script, "complete -c %s -n __fish_use_subcommand -f -a %s -d '%s'\n",
+			app.Name, command.Name, fishQuotes.Replace(command.Help))
 		addFlags(" -n '__fish_seen_subcommand_from "+command.Name+"'", command.Flags)
 	}
 	return script.String()

@@ -29,12 +29,8 @@ func Man(app *kong.Application, version string) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, ".TH %s 1 \"\" \"%s %s\"\n", strings.ToUpper(app.Name), app.Name, version)
 	fmt.Fprintf(&page, ".SH NAME\n%s \\- run the tool calls in a language model's output\n", app.Name)
-	fmt.Fprintf(
-		&page,
-		".SH SYNOPSIS\n.B %s\n.I command\n[flags]\n.SH DESCRIPTION\n%s.SH COMMANDS\n",
-		app.Name,
-		roff(app.Help),
-	)
+	fmt.Fprintf(&page, ".SH SYNOPSIS\n.B %s\n.I command\n[flags]\n.SH DESCRIPTION\n%s.SH COMMANDS\n",
+		app.Name, roff(app.Help))
 	for _, command := range commandsOf(app) {
 		fmt.Fprintf(&page, ".SS \"%s\"\n%s", roffEscapes.Replace(command.Summary()), roff(command.Help+"\n\n"+command.Detail))
 		for _, flag := range command.Flags {

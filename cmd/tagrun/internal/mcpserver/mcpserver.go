@@ -30,19 +30,17 @@ func Serve(ctx context.Context, session *transcript.Session, version string, in 
 	defer cancel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "tagrun", Version: version}, nil)
 	for _, tool := range session.Tools() {
-		server.AddTool(
-			declarationOf(tool),
-			func(asked context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				// A child of the session's context ends at once with it, as it must when
-				// the call cannot be recorded. AfterFunc would leave a moment to run in.
-				ctx, cancel := context.WithCancel(calls)
-				defer cancel()
-				defer context.AfterFunc(asked, cancel)()
-				defer reportProgress(asked, request)()
-				arguments := append(json.RawMessage{}, request.Params.Arguments...)
-				return contentOf(session.Call(ctx, protocol.Call{Tool: tool.Name, Arguments: arguments})), nil
-			},
-		)
+		handle := func(asked context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			// A child of the session's context ends at once with it, as it must when
+			// the call cannot be recorded. AfterFunc would leave a moment to run in.
+			ctx, cancel := context.WithCancel(calls)
+			defer cancel()
+			defer context.AfterFunc(asked, cancel)()
+			defer reportProgress(asked, request)()
+			arguments := append(json.RawMessage{}, request.Params.Arguments...)
+			return contentOf(session.Call(ctx, protocol.Call{Tool: tool.Name, Arguments: arguments})), nil
+		}
+		server.AddTool(declarationOf(tool), handle)
 	}
 	replies := &lockedWriter{writer: out}
 	requests := io.NopCloser(serve.OnEnd(wellFormed(calls, in, replies), cancel))

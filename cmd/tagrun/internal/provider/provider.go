@@ -106,11 +106,8 @@ func (m *Model) stream(parent context.Context, history []transcript.Message, rep
 }
 
 func (m *Model) stalled() error {
-	return fmt.Errorf(
-		"%w: the endpoint stalled, and sent nothing for %s (--stall-timeout)",
-		transcript.ErrInterrupted,
-		m.StallTimeout,
-	)
+	return fmt.Errorf("%w: the endpoint stalled, and sent nothing for %s (--stall-timeout)",
+		transcript.ErrInterrupted, m.StallTimeout)
 }
 
 // A stallWatch puts its timer off whenever bytes come.

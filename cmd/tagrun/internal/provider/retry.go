@@ -27,12 +27,8 @@ func (m *Model) post(ctx context.Context, body []byte) (*http.Response, error) {
 		transport.ResponseHeaderTimeout = m.StallTimeout
 		m.client = &http.Client{Transport: transport}
 	}
-	request, err := retryablehttp.NewRequestWithContext(
-		ctx,
-		http.MethodPost,
-		m.BaseURL.JoinPath("chat/completions").String(),
-		body,
-	)
+	endpoint := m.BaseURL.JoinPath("chat/completions").String()
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, endpoint, body)
 	if err != nil {
 		return nil, err
 	}

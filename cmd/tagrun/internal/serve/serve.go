@@ -74,11 +74,7 @@ type server struct {
 // Serve handles requests until the input or the context ends, and returns when
 // their calls have results. Its own events, such as errors, go to tell.
 func Serve(
-	ctx context.Context,
-	session *transcript.Session,
-	approvals *Approvals,
-	input io.Reader,
-	tell func(protocol.Event),
+	ctx context.Context, session *transcript.Session, approvals *Approvals, input io.Reader, tell func(protocol.Event),
 ) error {
 	s := &server{ctx: ctx, session: session, approvals: approvals, tell: tell}
 	s.requests.setOpen(true)
@@ -170,10 +166,8 @@ func (s *server) handle(line []byte) error {
 		if request.Allow == nil {
 			return errors.New(`approve needs "id" and "allow"`)
 		}
-		if !s.approvals.deliver(
-			request.ID,
-			handlers.Answer{Allow: *request.Allow, Always: request.Always, Reason: request.Reason},
-		) {
+		answer := handlers.Answer{Allow: *request.Allow, Always: request.Always, Reason: request.Reason}
+		if !s.approvals.deliver(request.ID, answer) {
 			return fmt.Errorf("call %d is not waiting for approval", request.ID)
 		}
 	case "define":
@@ -183,10 +177,8 @@ func (s *server) handle(line []byte) error {
 	case "tools":
 		s.tell(protocol.Event{Kind: protocol.ToolsEvent, Text: s.session.Prompt(), Tools: Declarations(s.session)})
 	default:
-		return fmt.Errorf(
-			"unknown op %.40q; the ops are feed, end_turn, call, cancel, approve, define, answer and tools",
-			request.Op,
-		)
+		return fmt.Errorf("unknown op %.40q; the ops are feed, end_turn, call, cancel, approve, define, answer and tools",
+			request.Op)
 	}
 	return nil
 }
