@@ -41,7 +41,8 @@ $(LIVE_GGUF):
 bench:
 	$(BENCH) -bench . ./protocol ./validator ./handlers/... ./transcript/...
 	$(BENCH) -bench 'True|Serve|Kept|Prompt' -benchtime 3s ./cmd/tagrun
-	$(BENCH) -bench 'Recording|Replay|Gigabyte|Until|ThreeHundred' -benchtime 7x ./cmd/tagrun
+	$(BENCH) -bench ThreeHundred -benchtime 31x ./cmd/tagrun
+	$(BENCH) -bench 'Recording|Replay|Gigabyte|Until' -benchtime 11x ./cmd/tagrun
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzParser -fuzztime 10m ./protocol
