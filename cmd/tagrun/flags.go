@@ -6,9 +6,9 @@ import (
 
 	"github.com/tagrun/tagrun/handlers"
 	"github.com/tagrun/tagrun/handlers/browser"
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
-	"github.com/tagrun/tagrun/transcript/input"
 	"github.com/tagrun/tagrun/validator"
 )
 

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/cards"
-	"github.com/tagrun/tagrun/transcript/input"
+	"github.com/tagrun/tagrun/internal/input"
 )
 
 type commandLine struct {

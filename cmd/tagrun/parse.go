@@ -7,8 +7,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/protocol"
-	"github.com/tagrun/tagrun/transcript/input"
 )
 
 type parseCommand struct {

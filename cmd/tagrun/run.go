@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"github.com/tagrun/tagrun/transcript/input"
+	"github.com/tagrun/tagrun/internal/input"
 )
 
 type runCommand struct {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tagrun/tagrun/cmd/tagrun/internal/kept"
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/protocol"
-	"github.com/tagrun/tagrun/transcript/input"
 )
 
 // A later caller of a kept session inherits these, but may choose otherwise.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/transcript"
-	"github.com/tagrun/tagrun/transcript/input"
 )
 
 // settle checks the flags and makes their paths absolute.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tagrun/tagrun/transcript/input"
+	"github.com/tagrun/tagrun/internal/input"
 )
 
 func (o Options) findCases(paths []string) (cases []string, err error) {

@@ -18,9 +18,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
-	"github.com/tagrun/tagrun/transcript/input"
 )
 
 // readFlags applies a case's own flags, if it has any. They are quoted as in a shell,

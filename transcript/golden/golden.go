@@ -19,11 +19,14 @@ import (
 	"time"
 
 	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/shell"
 	"github.com/tagrun/tagrun/transcript"
-	"github.com/tagrun/tagrun/transcript/input"
 	"github.com/tagrun/tagrun/transcript/record"
 )
+
+// A Format is a form of transcript: "text", "messages" or "sse". The zero Format is text.
+type Format = input.Format
 
 // Options adjust a replay. The zero value is the default.
 type Options struct {
@@ -43,7 +46,7 @@ type Options struct {
 	// Jobs is how many cases Replay runs at once; 0 is one for each processor.
 	Jobs int
 	// Input is the form of the transcripts. NAME.json, NAME.jsonl and NAME.sse have their own.
-	Input input.Format
+	Input Format
 	// Run, if set, picks the cases whose path, less its extension, it matches.
 	Run *regexp.Regexp
 

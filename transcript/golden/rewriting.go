@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tagrun/tagrun/handlers"
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/protocol"
-	"github.com/tagrun/tagrun/transcript/input"
 	"github.com/tagrun/tagrun/transcript/record"
 )
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/transcript"
-	"github.com/tagrun/tagrun/transcript/input"
 )
 
 func (o Options) replayTranscript(ctx context.Context, path string) error {

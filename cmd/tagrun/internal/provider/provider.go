@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagrun/tagrun/internal/input"
 	"github.com/tagrun/tagrun/protocol"
 	"github.com/tagrun/tagrun/transcript"
-	"github.com/tagrun/tagrun/transcript/input"
 )
 
 // A Model is an endpoint and the name of a model on it. It takes one request at a time.
