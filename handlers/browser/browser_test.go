@@ -30,7 +30,10 @@ const testPage = `<!doctype html><title>Demo</title><body style="margin:0">
 <button id=noisy onclick="alert('hey'); out.textContent = 'confirmed ' + confirm('sure?'); fetch('/absent'); throw new Error('boom')">noisy</button>
 <input oninput="out.textContent = 'typed ' + this.value"><p id=out></p>
 <a id=away href="/away">a</a> <a id=mail href="mailto:a@example.invalid">b</a> <a id=popup target=_blank href="/second">c</a>
-<button id=spin onclick="for (;;);">spin</button><div style="height:3000px"></div>`
+<div style="height:3000px"></div>`
+
+// The request is synchronous, so the page does nothing else between it and the loop.
+const hangScript = `const request = new XMLHttpRequest(); request.open("GET", "/hanging", false); request.send(); for (;;);`
 
 const partsPage = `<!doctype html><input id=who value=Ada><input type=password value=hidden-word><input type=checkbox name=ok checked>
 <div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML =
@@ -41,12 +44,14 @@ type fixture struct {
 	session *transcript.Session
 	tool    *tool
 	url     string
+	hanging chan struct{} // closed once the page runs hangScript
 }
 
 func open(t *testing.T, config Config) fixture {
 	if _, err := findChromium(""); err != nil && config.Path == "" {
 		t.Skip("Chromium is not installed")
 	}
+	hanging := make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/":
@@ -59,13 +64,15 @@ func open(t *testing.T, config Config) fixture {
 			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "0.0.0.0", 1)+"/second", http.StatusFound)
 		case "/never":
 			<-r.Context().Done()
+		case "/hanging":
+			close(hanging)
 		default:
 			http.NotFound(w, r)
 		}
 	}))
 	t.Cleanup(server.Close)
 	config.Dir = t.TempDir()
-	f := fixture{t: t, tool: &tool{config: config}, url: server.URL}
+	f := fixture{t: t, tool: &tool{config: config}, url: server.URL, hanging: hanging}
 	var err error
 	if f.session, err = transcript.NewSession(transcript.Config{Dir: config.Dir, Tools: []handlers.Tool{f.tool.declaration()}}); err != nil {
 		t.Fatal(err)
@@ -122,9 +129,25 @@ func TestFaultsGiveClearResults(t *testing.T) {
 	syscall.Kill(-f.tool.tab.process.run.PGID, syscall.SIGKILL)
 	f.expect("scroll_down", protocol.Failed, "crashed")
 	f.expect("launch url=URL", protocol.OK)
-	f.tool.config.Timeout = 5 * time.Second
-	f.expect("launch url=URL/never", protocol.Failed, "did not finish loading")
-	f.expect("click selector=#spin", protocol.Failed, "does not respond")
+}
+
+// The timeout stays the default: a third of it is for looking at the stopped
+// page, which can take seconds on a busy machine.
+func TestAPageThatNeverLoadsIsStopped(t *testing.T) {
+	f := open(t, Config{})
+	f.expect("launch url=URL", protocol.OK)
+	f.expect("launch url=URL/never", protocol.Failed, "did not finish loading", "Title: Demo")
+	f.expect("click coordinate=50,50", protocol.OK, "clicked")
+}
+
+func TestAPageThatHangsCostsTheBrowser(t *testing.T) {
+	f := open(t, Config{})
+	f.expect("launch url=URL", protocol.OK)
+	go chromedp.Run(f.tool.tab.ctx, chromedp.Evaluate[chromedp.Void](hangScript))
+	<-f.hanging
+	f.tool.config.Timeout = time.Second
+	f.expect("click coordinate=50,50", protocol.Failed, "does not respond")
+	f.expect("look", protocol.Failed, "no page is open")
 }
 
 func TestWithoutChromium(t *testing.T) {
