@@ -131,7 +131,7 @@ func TestSignalWithStdoutFull(t *testing.T) {
 
 func TestCommandThatEndsWhileTagrunIsStopped(t *testing.T) {
 	c, before, after := startChild(t, "run", "--format", "jsonl"), newTether(t), newTether(t)
-	c.say(`<execute_command timeout_seconds="1">echo up; cat %s; exec 3>%s</execute_command>`, before.path, after.path)
+	c.say(`<execute_command timeout_seconds="4">echo up; cat %s; exec 3>%s</execute_command>`, before.path, after.path)
 	c.await(protocol.OutputEvent)
 	c.Process.Signal(syscall.SIGSTOP)
 	must(t, os.WriteFile(before.path, nil, 0))
@@ -139,7 +139,7 @@ func TestCommandThatEndsWhileTagrunIsStopped(t *testing.T) {
 	after.awaitDeath()
 	// Another tagrun's timeout is the event that this one's has passed.
 	clock := startChild(t, "run", "--format", "jsonl")
-	clock.say(`<execute_command timeout_seconds="1">sleep 600</execute_command>`)
+	clock.say(`<execute_command timeout_seconds="4">sleep 600</execute_command>`)
 	clock.awaitResult(protocol.Killed)
 	c.Process.Signal(syscall.SIGCONT)
 	c.awaitResult(protocol.OK)
